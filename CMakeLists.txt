@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.26)
+project(firstseen LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
+
+file(GLOB core_sources CONFIGURE_DEPENDS csrc/*.c)
+file(GLOB core_headers CONFIGURE_DEPENDS csrc/*.h)
+
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC csrc)
+target_compile_options(core PRIVATE -Wall -Wextra -Wshadow -Werror)
+
+add_custom_command(
+  OUTPUT _core.c
+  COMMAND Python::Interpreter ${CMAKE_SOURCE_DIR}/csrc/tools/bindings.py _core.c
+  DEPENDS csrc/tools/bindings.py ${core_headers})
+python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_BINARY_DIR}/_core.c)
+target_link_libraries(_core PRIVATE core)
+install(TARGETS _core DESTINATION firstseen)

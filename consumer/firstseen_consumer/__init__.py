@@ -1,0 +1,1 @@
+"""The Kafka and file runners, and the command line."""

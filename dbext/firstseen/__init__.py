@@ -1,0 +1,1 @@
+"""Drop exact and near-duplicate documents against a keyspace in SQLite or Postgres."""
