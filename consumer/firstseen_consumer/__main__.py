@@ -1,0 +1,3 @@
+from firstseen_consumer.cli import main
+
+main()
