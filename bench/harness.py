@@ -146,6 +146,12 @@ def measure(sides, runs, one_core=True):
             worker.join()
 
 
+def apart(work):
+    """The result of `work()`, run in a fork so that no side inherits the memory it frees."""
+    [(_, _, result)] = measure({"": lambda _: work()}, runs=1)[""]
+    return result
+
+
 def compare(title, sides, amount, unit="documents/s", *, target=None, runs=3, one_core=True):
     """Prints and returns a row of `amount` per second, and the first side's ratio to the best.
 
