@@ -5,6 +5,13 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Every x86-64 processor since 2008 has this instruction. Wider ones are chosen at run time.
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Werror -mpopcnt" has_popcnt)
+if(has_popcnt)
+  add_compile_options(-mpopcnt)
+endif()
+
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 file(GLOB core_sources CONFIGURE_DEPENDS csrc/*.c)
