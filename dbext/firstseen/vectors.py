@@ -33,7 +33,9 @@ def pack(value: Any, dimension: int | None) -> bytes:
     """A document's vector as little-endian float32, from numbers or their JSON text."""
     try:
         numbers = np.asarray(orjson.loads(value) if isinstance(value, str) else value)
-    except ValueError:
+        if numbers.dtype == object:  # decimals and very large integers
+            numbers = numbers.astype(np.float64)
+    except (ValueError, TypeError, OverflowError):
         numbers = np.empty(0)
     if numbers.dtype.kind not in "fiu" or numbers.ndim != 1 or not numbers.size:
         raise UsageError("a vector must be a flat list of numbers, without NaN or null")
