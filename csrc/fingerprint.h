@@ -31,6 +31,7 @@ typedef struct {
     uint32_t keys[FS_MAX_KEYS];         /* documents that share one are candidates */
     uint64_t sketch_at;                 /* kept on disk, to verify a candidate */
     uint32_t sketch_size;
+    uint32_t trace_size; /* follows the sketch and is never stored: only a newcomer needs it */
     uint8_t key_count;
     uint8_t empty; /* every field is white space: nothing else is set */
 } fs_print;

@@ -4,6 +4,7 @@
 
 #include "tokens.h"
 
+/* python: begin */
 /* These return 0, or -1 when out of memory. */
 int fs_simhash(const char *text, size_t size, int fold_digits, uint64_t *simhash);
 
@@ -13,6 +14,7 @@ int fs_simhashes(const char *texts, const uint32_t *sizes, size_t count, int fol
 
 /* The Jaccard similarity of the two sets of shingles; 0 if either text is blank. */
 int fs_resemblance(const char *a, size_t a_size, const char *b, size_t b_size, double *resemblance);
+/* python: end */
 
 uint64_t fs_simhash_of(const fs_tokens *tokens);
 

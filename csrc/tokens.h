@@ -6,6 +6,10 @@
 
 #include "buffer.h"
 
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || !defined __SIZEOF_INT128__
+#error "firstseen needs a 64-bit little-endian processor"
+#endif
+
 /* A token with none of FIGURE, UNSPACED and SYMBOL is a word: a run of letters and marks. */
 enum {
     FS_FIGURE = 1,    /* "-1.5%", "$20", "09:15", "7-3/8"; with SYMBOL, a numeral such as "½" */
@@ -39,7 +43,7 @@ typedef struct {
     fs_buffer folded, kinds, layout, arrays, table;
 } fs_tokens;
 
-/* 0, or -1 when out of memory. Only blank text has no tokens. */
+/* Takes one field or more. Only blank text has no tokens. 0, or -1 when out of memory. */
 int fs_tokenise(fs_tokens *tokens, const fs_text *fields, uint32_t count, int fold_digits);
 void fs_tokens_free(fs_tokens *tokens);
 
