@@ -2,7 +2,7 @@ import base64
 import json
 
 import pytest
-from firstseen.documents import TOMBSTONE
+from firstseen.documents import TOMBSTONE, TRUNCATE
 
 from firstseen.errors import UsageError
 from firstseen_consumer.debezium import NOT_A_CHANGE, PLACEHOLDER, UNAVAILABLE, rows
@@ -27,6 +27,7 @@ def event(op, after=None):
         (event("u", json.dumps(ROW)), ROW),
         (event("u"), UNAVAILABLE),
         (event("d"), TOMBSTONE),
+        (event("t"), TRUNCATE),
         (event("m"), NOT_A_CHANGE),
         ({"ts_ms": 1}, NOT_A_CHANGE),
         (ROW, NOT_A_CHANGE),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from firstseen.documents import TOMBSTONE, Unjudged
+from firstseen.documents import TOMBSTONE, TRUNCATE, Unjudged
 
 from firstseen.errors import UsageError
 from firstseen_consumer.decode import Document, decode_json
@@ -37,6 +37,8 @@ def _row(event: Any) -> Document:
             return event
         case {"op": "d", "source": _} | {"schema": _, "payload": None}:
             return TOMBSTONE
+        case {"op": "t", "source": _}:
+            return TRUNCATE
         case {"op": "c" | "u" | "r", "after": dict(after)}:
             return after
         case {"op": "c" | "u" | "r", "after": str(after)}:  # MongoDB's is JSON in a string.
