@@ -2,6 +2,7 @@
 
 #include "digest.h"
 #include "simhash.h"
+#include "sketch.h"
 #include "title.h"
 
 /* What a batch reuses from one document to the next. */
@@ -16,6 +17,8 @@ static int sketch(workspace *w, fs_print *print)
 {
     if (w->recipe->method == FS_TITLE)
         return fs_title_sketch(&w->tokens, w->values, print, &w->sketches);
+    if (w->recipe->method == FS_TEXT)
+        return fs_sketch(&w->tokens, print, &w->sketches, &w->scratch);
     return 0;
 }
 

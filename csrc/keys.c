@@ -1,0 +1,95 @@
+#include "keys.h"
+
+#include "sketch.h"
+
+#define BINS 64
+#define BANDS 10
+#define SHARES 3
+#define OPENING 12 /* terms */
+#define EMPTY UINT32_MAX
+
+static void add_key(fs_print *print, uint64_t hash)
+{
+    uint64_t salt = (print->key_count + 1) * 0x9e3779b97f4a7c15;
+    print->keys[print->key_count++] = (uint32_t)fs_mix(hash ^ salt, 0xd1342543de82ef95);
+}
+
+/* One-permutation MinHash: each shingle competes in one bin. */
+static void find_minima(const fs_tokens *tokens, uint32_t *minima)
+{
+    memset(minima, 0xff, BINS * sizeof *minima);
+    for (uint32_t i = 0; i < tokens->shingle_count; i++) {
+        uint32_t *least = &minima[tokens->shingles[i] >> 58];
+        uint32_t value = (uint32_t)tokens->shingles[i] >> 1;
+        *least = value < *least ? value : *least;
+    }
+}
+
+/* An empty bin takes after the next full one, going round. It stays above every true minimum. */
+static void fill_empty(uint32_t *minima)
+{
+    uint32_t first = 0;
+    while (first < BINS - 1 && minima[first] == EMPTY)
+        first++;
+    uint32_t next = minima[first];
+    for (uint32_t step = 1; step < BINS; step++) {
+        uint32_t *bin = &minima[(first - step) % BINS];
+        uint32_t borrowed = (next * 0x9e3779b1 >> 1 | 0x80000000) - 1;
+        next = *bin = *bin == EMPTY ? borrowed : *bin;
+    }
+}
+
+static uint32_t least_of_three(const uint32_t *minima)
+{
+    uint32_t least = minima[0] < minima[1] ? minima[0] : minima[1];
+    return least < minima[2] ? least : minima[2];
+}
+
+/* Bands lead to a crowd when most of a text is a template. These keys depend on all of its words,
+ * so they stay rare, and a small edit leaves one of them standing. */
+static void add_tight_keys(const fs_terms *terms, fs_print *print)
+{
+    uint64_t shares[SHARES] = {0}, figures = 0;
+    for (uint32_t i = 0; i < terms->count; i++) {
+        fs_term term = terms->terms[i];
+        uint64_t body = term & FS_TERM_TITLE ? 0 : fs_value(term);
+        shares[fs_value(term) * SHARES >> 24] += body & -(uint64_t)fs_is_content(term);
+        figures += body * body & -(uint64_t)(fs_kind_of(term) == FS_KIND_FIGURE);
+    }
+    for (int i = 0; i < SHARES; i++)
+        add_key(print, shares[i] ? shares[i] : print->simhash);
+    add_key(print, figures ? figures : print->simhash);
+    add_key(print, print->simhash >> 32);
+    add_key(print, (uint32_t)print->simhash);
+}
+
+/* An abridged copy shares few bands with its source, but it starts the same way. */
+static void add_opening_key(const fs_terms *terms, fs_print *print)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0, taken = 0; i < terms->count && taken < OPENING; i++) {
+        fs_term term = terms->terms[i];
+        if (!(term & FS_TERM_TITLE) && fs_is_content(term)) {
+            hash = hash * 0xd1342543de82ef95 + fs_value(term);
+            taken++;
+        }
+    }
+    add_key(print, hash);
+}
+
+void fs_set_keys(const fs_tokens *tokens, const fs_terms *terms, fs_print *print)
+{
+    uint32_t minima[BINS];
+    find_minima(tokens, minima);
+    fill_empty(minima);
+    for (int word = 0; word < FS_OUTLINE_WORDS; word++) {
+        uint64_t bits = 0;
+        for (int i = 0; i < 16; i++)
+            bits |= (uint64_t)(minima[16 * word + i] & 15) << 4 * i;
+        print->outline[word] = bits;
+    }
+    add_tight_keys(terms, print);
+    add_opening_key(terms, print);
+    for (const uint32_t *band = minima; band < minima + 6 * BANDS; band += 6)
+        add_key(print, (uint64_t)least_of_three(band) << 32 | least_of_three(band + 3));
+}

@@ -1,0 +1,71 @@
+#include "verify.h"
+
+#include "rules.h"
+
+/* The resemblance, in percent, under which two texts are unrelated. */
+static const uint32_t LEAST_SIMILARITY[] = {[FS_LOOSE] = 15, [FS_NORMAL] = 20, [FS_STRICT] = 50};
+
+/* Outlines differ in about 128 * (1 - resemblance) bits, give or take 10. */
+int fs_outline_reach(fs_strictness strictness)
+{
+    return strictness == FS_STRICT ? 96 : 112;
+}
+
+const char *fs_saving_rule(int saved_by)
+{
+    static const char *const names[] = {
+        [FS_SHORT_TEXT] = "short-text",         [FS_NEW_WORDS] = "new-words",
+        [FS_CHANGED_FIGURE] = "changed-figure", [FS_CHANGED_NEGATION] = "changed-negation",
+        [FS_CHANGED_NAME] = "changed-name",     [FS_CHANGED_FACT] = "changed-fact",
+        [FS_CHANGED_TITLE] = "changed-title",   [FS_NEW_SENTENCE] = "new-sentence",
+        [FS_SWAPPED_WORD] = "swapped-word",
+    };
+    return (size_t)saved_by < sizeof names / sizeof *names ? names[saved_by] : NULL;
+}
+
+/* How many bytes follow the sketch, or -1 if it is damaged. */
+static ptrdiff_t read_sketch(fs_view *view, const uint8_t *bytes, size_t size)
+{
+    const fs_sketch_header *header = &view->header;
+    if (size < sizeof *header)
+        return -1;
+    memcpy(&view->header, bytes, sizeof *header);
+    size_t facts_at = sizeof *header + fs_filter_blocks(header->terms) * 8;
+    size_t end = facts_at + (size_t)header->facts * FS_FACT_SIZE;
+    if (size < end || header->terms > FS_MAX_TERMS || header->facts > header->terms)
+        return -1;
+    view->filter = bytes + sizeof *header;
+    view->facts = bytes + facts_at;
+    view->trace = bytes + end;
+    return (ptrdiff_t)(size - end);
+}
+
+fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_t *parent,
+                     size_t parent_size, fs_strictness strictness)
+{
+    const fs_finding unrelated = {0};
+    fs_comparison c;
+    const fs_sketch_header *new = &c.newcomer.header, *old = &c.parent.header;
+    ptrdiff_t trace_size = read_sketch(&c.newcomer, newcomer, newcomer_size);
+    if (trace_size < 0 || (size_t)trace_size != new->terms * sizeof(fs_term) ||
+        read_sketch(&c.parent, parent, parent_size) < 0)
+        return unrelated;
+    if (new->wording && new->wording == old->wording)
+        return (fs_finding){.repeat = 1, .similarity = 1};
+    if (new->terms <= 2 * FS_BREAK_TERMS || old->terms <= 2 * FS_BREAK_TERMS)
+        return unrelated;
+
+    int too_many_edits = fs_find_edits(&c);
+    uint32_t triples = new->terms - 2u, parent_triples = old->terms - 2u;
+    uint32_t shared = c.joined < parent_triples ? c.joined : parent_triples;
+    uint32_t all = triples + parent_triples - shared;
+    fs_finding finding = {.similarity = (float)shared / (float)all};
+    if (shared * 100 < all * LEAST_SIMILARITY[strictness])
+        return finding;
+    if (new->words < FS_TINY_WORDS || old->words < FS_TINY_WORDS)
+        finding.saved_by = FS_SHORT_TEXT;
+    else
+        finding.saved_by = too_many_edits ? FS_NEW_WORDS : fs_apply_rules(&c, strictness);
+    finding.repeat = !finding.saved_by;
+    return finding;
+}
