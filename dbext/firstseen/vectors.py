@@ -126,9 +126,9 @@ class _Scope:
                 ndim=vectors.shape[1],
                 metric="cos",
                 dtype="i8",
-                connectivity=16,
-                expansion_add=96,
-                expansion_search=128,
+                connectivity=32,
+                expansion_add=128,
+                expansion_search=256,
             )
         for start in range(len(self._graph), len(vectors), SCAN_UP_TO):
             fresh = vectors[start : start + SCAN_UP_TO]
