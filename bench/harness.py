@@ -10,6 +10,7 @@ harness.compare("add, wire", {"firstseen": ours, "peer": peer}, len(documents), 
 """
 
 import argparse
+import contextlib
 import gc
 import gzip
 import json
@@ -19,9 +20,12 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import orjson
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))  # For its generator and servers.
@@ -64,6 +68,24 @@ def load(path):
     if not fields:
         sys.exit(f"{path} has no title, abstract, body or text field")
     return Corpus(Path(path).name.split(".")[0], documents, fields)
+
+
+@contextlib.contextmanager
+def scratch():
+    """A folder on the checkout's disk, since /tmp may be memory, where durability is free."""
+    (ROOT / "build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+        yield Path(folder)
+
+
+def filter_command(corpus, folder, documents):
+    """A file of the documents, and the `firstseen filter` command that reads it."""
+    path = folder / "input.jsonl"
+    with path.open("wb") as file:
+        file.writelines(orjson.dumps(document) + b"\n" for document in documents)
+    fields = [f"--field={field}" for field in corpus.fields]
+    program = Path(sys.executable).with_name("firstseen")
+    return path, [program, "filter", path, *fields, "--log-level=error"]
 
 
 def parser(description, corpora=True):
