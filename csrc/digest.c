@@ -6,10 +6,11 @@
 #include "sha256.h"
 #include "unicode.h"
 
-/* Whether NFC leaves this character alone, and joins nothing across its start. */
+/* Whether nothing is joined or reordered across the start of this character. */
 static int is_boundary(const fs_character *character)
 {
-    return !character->combining_class && !(character->traits & FS_UNSTABLE);
+    return character->traits & FS_WHITE ||
+           (!character->combining_class && !(character->traits & FS_UNSTABLE));
 }
 
 static const uint8_t *next_boundary(const uint8_t *at, const uint8_t *end)

@@ -35,8 +35,9 @@ static const uint32_t role_kinds[] = {
 
 enum {
     DOT_ABOVE = 0x307,
-    PIECE = 1024,   /* bytes folded between two checks for room */
-    MAX_GROWTH = 11 /* U+FDFA folds from 3 bytes to 33 */
+    INVALID_BASE = 0xdc00, /* plus an invalid byte is a surrogate, which no valid text holds */
+    PIECE = 1024,          /* bytes folded between two checks for room */
+    MAX_GROWTH = 11        /* U+FDFA folds from 3 bytes to 33 */
 };
 
 typedef struct {
@@ -51,9 +52,8 @@ typedef struct {
 static inline int place_mark(writer *w, uint32_t point, int class, uint32_t *kinds)
 {
     uint8_t before = w->size ? w->kinds[w->size - 1] : 0;
-    *kinds = before & L                                            ? KINDS(L, L)
-             : before & (FS_KIND_TAIL | FS_SYMBOL) ? KINDS(FS_KIND_TAIL, FS_KIND_TAIL)
-                                                                   : 0;
+    uint32_t kind = before & (FS_KIND_TAIL | FS_SYMBOL) ? FS_KIND_TAIL : before & L;
+    *kinds = KINDS(kind, kind);
     if (!class)
         return 1;
     if (w->marks_end != w->size) {
@@ -106,19 +106,18 @@ static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t
     const fs_kernel *kernel = fs_kernel_in_use;
     writer w = *state;
     while (at < stop) {
-        uint32_t point;
-        int size;
-        if (*at >= 0x80 && (size = fs_decode(at, end, &point))) {
-            fold_character(&w, point);
-            at += size;
+        if (*at >= 0x80) {
+            uint32_t point;
+            int size = fs_decode(at, end, &point);
+            fold_character(&w, size ? point : INVALID_BASE + (uint32_t)*at);
+            at += size ? size : 1;
         } else if (stop - at >= 8 && fs_eight_ascii(at)) {
             size_t run = kernel->fold(at, (size_t)(stop - at), w.text + w.size, w.kinds + w.size);
             at += run;
             w.size += run;
         } else {
-            uint8_t byte = *at++;
-            w.kinds[w.size] = byte < 0x80 ? fs_ascii_kinds[byte] : S;
-            w.text[w.size++] = byte < 0x80 ? fs_fold_ascii(byte) : byte;
+            w.kinds[w.size] = fs_ascii_kinds[*at];
+            w.text[w.size++] = fs_fold_ascii(*at++);
         }
     }
     *state = w;

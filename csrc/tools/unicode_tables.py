@@ -104,7 +104,7 @@ class Database:
             return "STOP"
         if char in GAP_SYMBOLS:
             return "GAP"
-        if category[0] == "S" or category in ("Co", "Cn") or char in SYMBOL_PUNCTUATION:
+        if category[0] == "S" or category in ("Co", "Cn", "Cs") or char in SYMBOL_PUNCTUATION:
             return "SYMBOL"
         return "GAP"
 
