@@ -1,32 +1,34 @@
 #include "title.h"
 
+#include "terms.h"
+
 #define GOLDEN 0x9e3779b97f4a7c15
 
-/* Figures without digits, as in "Part Two" and "Final Fantasy VII". The lone letters I, V and X
- * are too often something else. */
-static const char SPELLED[][9] = {
-    "zero",  "one",    "two",    "three",  "four",    "five",    "six",     "seven",    "eight",
-    "nine",  "ten",    "eleven", "twelve", "first",   "second",  "third",   "fourth",   "fifth",
-    "sixth", "seventh", "eighth", "ninth", "tenth",   "million", "billion", "trillion", "ii",
-    "iii",   "iv",     "vi",     "vii",    "viii",    "ix",      "xi",      "xii",      "xiii",
-    "xiv",   "xv",     "xvi",    "一",     "二",      "三",      "四",      "五",       "六",
-    "七",    "八",     "九",     "十",     "百",      "千",      "万",      "萬",       "亿",
+/* What numbers the parts of a series, beyond the lexicon's figures. The lone letters I, V and X are
+ * too often something else. */
+static const char ORDINALS[][8] = {
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth",
+    "ninth", "tenth",  "ii",    "iii",    "iv",    "vi",    "vii",     "viii",
+    "ix",    "xi",     "xii",   "xiii",   "xiv",   "xv",    "xvi",     "一",
 };
 
-static int is_figure(const fs_tokens *tokens, uint32_t at)
+/* A figure, a month or a negation: one word of these outweighs all that two titles share. */
+static int is_decisive(const fs_lexicon *lexicon, const fs_tokens *tokens, uint32_t at)
 {
-    if (tokens->flags[at] & FS_FIGURE)
+    uint32_t entry = fs_look_up(lexicon, tokens->hashes[at]);
+    if (tokens->flags[at] & FS_FIGURE || fs_role_of(entry) == FS_ROLE_MONTH ||
+        fs_kind_of(entry) == FS_KIND_FIGURE || fs_kind_of(entry) == FS_KIND_NEGATION)
         return 1;
     uint32_t size = tokens->ends[at] - tokens->starts[at];
-    if (size > 8)
+    if (size >= sizeof *ORDINALS)
         return 0;
-    uint64_t word, spelled;
+    uint64_t word, ordinal;
     memcpy(&word, tokens->text + tokens->starts[at], 8);
-    word &= UINT64_MAX >> (64 - 8 * size);
+    word &= ((uint64_t)1 << 8 * size) - 1;
     int found = 0;
-    for (size_t i = 0; i < sizeof SPELLED / sizeof *SPELLED; i++) {
-        memcpy(&spelled, SPELLED[i], 8);
-        found |= word == spelled;
+    for (size_t i = 0; i < sizeof ORDINALS / sizeof *ORDINALS; i++) {
+        memcpy(&ordinal, ORDINALS[i], 8);
+        found |= word == ordinal;
     }
     return found;
 }
@@ -46,13 +48,17 @@ static uint64_t word_at(const fs_tokens *tokens, uint32_t at)
 
 static uint32_t insert_distinct(uint32_t *words, uint32_t count, uint32_t word)
 {
-    uint32_t place = 0;
+    int known = 0;
     for (uint32_t i = 0; i < count; i++)
-        place += words[i] < word;
-    if (place < count && words[place] == word)
+        known |= words[i] == word;
+    if (known)
         return count;
-    memmove(words + place + 1, words + place, (count - place) * sizeof *words);
-    words[place] = word;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t held = words[i];
+        words[i] = word < held ? word : held;
+        word = word < held ? held : word;
+    }
+    words[count] = word;
     return count + 1;
 }
 
@@ -61,10 +67,13 @@ int fs_title_words(const fs_tokens *tokens, uint64_t host, fs_buffer *sketches)
     uint32_t first = tokens->fields > 1 ? tokens->field_ends[tokens->fields - 2] : 0;
     if (tokens->count - first > FS_TITLE_MAX_TOKENS)
         return 0;
+    const fs_lexicon *lexicon = fs_the_lexicon();
+    if (!lexicon)
+        return -1;
     uint32_t words[FS_TITLE_MAX_TOKENS], count = 0;
     uint64_t context = host;
     for (uint32_t at = first; at < tokens->count; at++) {
-        if (is_figure(tokens, at))
+        if (is_decisive(lexicon, tokens, at))
             context = fs_hash_block(context, tokens->hashes[at], 0);
         else if (tokens->flags[at] & FS_SYMBOL)
             continue;

@@ -1,8 +1,8 @@
-/* The title rule: two titles match when they have one host and the same figures in the same order,
- * and the Jaccard similarity of their word sets reaches a threshold.
+/* The title rule: two titles match when they have one host and the same figures, months and
+ * negations in the same order, and the Jaccard similarity of their word sets reaches a threshold.
  *
- * A title's sketch is its context (8 bytes, the hash of host and figures), then the 4-byte hashes
- * of its distinct words in rising order. A title that cannot match has an empty sketch. */
+ * A title's sketch is its context (8 bytes, the hash of the host and those words), then the 4-byte
+ * hashes of its distinct words in rising order. A title that cannot match has an empty sketch. */
 #ifndef FS_TITLE_H
 #define FS_TITLE_H
 

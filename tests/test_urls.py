@@ -114,3 +114,16 @@ def test_any_respelling_of_an_address_has_its_identity():
         query = "&".join(parameters) + rng.choice(["", "#", "#top"])
         assert canonical_url(f"{start}Example.org{path}{rng.choice(['', '/'])}?{query}") == plain
         assert canonical_url(plain) == plain
+
+
+def test_the_shortcut_for_plain_urls_agrees_with_the_parser():
+    rng = random.Random(2)
+    labels = ["www", "www", "a", "org", "a-b", "-", "xn--a", "xn--bcher-kva", "7", "0x7f", "A", ""]
+    pieces = [*"////..??&&==aaB7_~+,:-#%@'^ \\é\n", "%2e", "utm_id=", "password=", "/..", "/."]
+    plain = 0
+    for _ in range(30_000):
+        host = ".".join(rng.choices(labels, k=rng.randint(1, 3))) + rng.choice(["", ".org"])
+        url = f"https://{host}{rng.choice('//?')}{''.join(rng.choices(pieces, k=rng.randrange(7)))}"
+        plain += urls._PLAIN.fullmatch(url) is not None
+        assert urls.identify(url, False, ()) == urls._parse(url, False, ()), url
+    assert plain > 2000

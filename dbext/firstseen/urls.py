@@ -32,6 +32,13 @@ _BARE_HOST = re.compile(
     re.IGNORECASE,
 )
 _WEB = re.compile(r"https?://(?:www\.(?=[^/.]+\.[^/]))?([^/]+)([^?#]*)\??([^#]*)#?(.*)")
+# Most URLs hold nothing that the parser would rewrite or refuse, and matching this costs a third
+# of calling it: a lower-case name that is neither punycode nor a number, no port, no dot segment.
+_PLAIN = re.compile(
+    r"https?://(?:www\.(?=[^/?#.]++\.))?+((?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)"
+    r"((?:/(?!\.)[\w.~+,=:-]*+)*+)(?:\?([\w.~+,=:/&-]*+))?+",
+    re.ASCII,
+)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
@@ -59,6 +66,16 @@ def identify(url: str, strict: bool, tracking: tuple[str, ...]) -> tuple[str, st
     """The canonical URL and its host, or why there is none: "credentials" or "bad-url"."""
     if not isinstance(url, str) or len(url) > MAX_LENGTH:
         return "bad-url"
+    if not strict and (plain := _PLAIN.fullmatch(url)):
+        host, path, query = plain.groups()
+        if not query:
+            return host + path.removesuffix("/"), host
+        if not _SECRET_PARAMETER.search("?" + query):
+            return _join(host, path, query, "", tracking), host
+    return _parse(url, strict, tracking)
+
+
+def _parse(url: str, strict: bool, tracking: tuple[str, ...]) -> tuple[str, str] | str:
     whole = url.strip()
     if not whole.startswith(("https://", "http://")) and _BARE_HOST.match(whole):
         whole = ("https:" if whole.startswith("//") else "https://") + whole
@@ -76,14 +93,19 @@ def identify(url: str, strict: bool, tracking: tuple[str, ...]) -> tuple[str, st
         return href, host
     if "%" in href:
         path, query, fragment = (_ESCAPE.sub(_respell, part) for part in (path, query, fragment))
+    return _join(host, path, query, fragment, tracking), host
+
+
+def _join(host: str, path: str, query: str, fragment: str, tracking: tuple[str, ...]) -> str:
     canonical = host + path.removesuffix("/")
     if query and (kept := _untracked(query, tracking)):
-        # Stable and by name alone: the order of one name's values can matter.
-        kept.sort(key=lambda parameter: parameter.partition("=")[0])
+        if len(kept) > 1:
+            # Stable and by name alone: the order of one name's values can matter.
+            kept.sort(key=lambda parameter: parameter.partition("=")[0])
         canonical += "?" + "&".join(kept)
     if fragment and (route := _route(fragment, tracking)):
         canonical += "#" + route
-    return canonical, host
+    return canonical
 
 
 def holds_credentials(text: str) -> bool:
