@@ -43,7 +43,7 @@ def rensa():
     from rensa import RMinHashDeduplicator
 
     # Its rho pipeline is for one closed batch: it flags both members of a pair.
-    seen = RMinHashDeduplicator(threshold=0.8, num_perm=128, use_lsh=True)
+    seen = RMinHashDeduplicator(threshold=0.8, num_perm=128, use_lsh=True, num_bands=8)
     keys = map(str, itertools.count())
     return lambda texts: seen.add_pairs((next(keys), shingles(text)) for text in texts)
 

@@ -17,7 +17,7 @@
 #define BUCKET_LOAD 32 /* keys widen when the average bucket would pass this */
 #define PROBE_COST 48  /* visiting a bucket costs about as much as scanning this many */
 #define SCAN_CHUNK 256
-#define LOOKAHEAD 4 /* queries between a prefetch and its use */
+#define LOOKAHEAD 2 /* queries between a prefetch and its use */
 
 typedef struct {
     uint64_t *fingerprints;
