@@ -1,0 +1,1 @@
+"""The Kafka runner. A record goes through read, screen, route and deliver, in that order."""

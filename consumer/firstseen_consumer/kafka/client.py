@@ -1,0 +1,102 @@
+"""What delivery needs of a Kafka client. Each library implements it in a module of its own."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from firstseen.errors import Error
+
+Partition = tuple[str, int]
+Offsets = dict[Partition, int]
+Headers = list[tuple[str, bytes | None]]
+# Topic, value, key, headers, partition (None: by Java's hash of the key), timestamp (None: now).
+Outgoing = tuple[str, bytes | None, bytes | None, Headers, int | None, int | None]
+# "stable" is the end for a read_committed reader; "end" also counts open transactions.
+Edge = Literal["first", "stable", "end"]
+
+NO_TIMESTAMP = -1
+
+
+class Record(NamedTuple):
+    """A client may return its own type instead, if that has these attributes."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+
+
+class Interrupted(Error):
+    """Kafka failed in a way that new clients, starting from the committed offsets, may not."""
+
+
+class Refused(Error):
+    """Kafka said no, and would again."""
+
+
+class Listener(Protocol):
+    """Hears of rebalances, always during a poll. A rebalance takes every partition away."""
+
+    def revoked(self) -> None:
+        """The group waits until this returns. It may run on any thread."""
+
+    def assigned(self, partitions: list[Partition], member: str, generation: object) -> Offsets:
+        """Returns where to start. `generation` lets the broker refuse a commit once it is stale."""
+
+
+class Admin(Protocol):
+    def partition_counts(self, topics: Collection[str]) -> dict[str, int]:
+        """Leaves out the topics that do not exist."""
+
+    def topic_settings(self, topic: str) -> Mapping[str, str]:
+        """Empty if we may not read them."""
+
+    def offsets(self, partitions: Collection[Partition], edge: Edge) -> Offsets: ...
+
+    def close(self) -> None: ...
+
+
+class Consumer(Protocol):
+    """Reads committed records only, never commits, and fails on an offset that is out of range."""
+
+    def subscribe(self, topics: Sequence[str], listener: Listener) -> None: ...
+
+    def assign(self, starts: Offsets) -> None:
+        """Reads without joining the group."""
+
+    def poll(self, limit: int, timeout: float) -> list[Record]:
+        """Returns as soon as it has records, but none read before a revocation that it reports."""
+
+    def positions(self, partitions: Collection[Partition]) -> Offsets:
+        """How far polls have got, counting transaction markers. May leave partitions out."""
+
+    def committed(self, partitions: Collection[Partition]) -> Offsets:
+        """Waits for transactions that would move them. Leaves out partitions that have none."""
+
+    def close(self) -> None:
+        """Leaves the group."""
+
+
+class Producer(Protocol):
+    """Making one ends whatever its transactional id had left open. After an error, close it."""
+
+    def begin(self) -> None: ...
+
+    def send(self, records: Sequence[Outgoing]) -> None: ...
+
+    def flush(self) -> None:
+        """Raises unless the broker has taken every record."""
+
+    def commit(self, offsets: Offsets, generation: object) -> None: ...
+
+    def close(self) -> None:
+        """Aborts an open transaction if it can."""
+
+
+def unreadable_header() -> Refused:
+    return Refused(
+        "an input record has a header name that is not UTF-8, which the client cannot read. "
+        "Fix the producer, then move the group's offset past that record."
+    )

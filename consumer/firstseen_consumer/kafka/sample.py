@@ -1,0 +1,60 @@
+"""The newest records of some topics, read without a group, so that no offset moves."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+from firstseen.delivery import Origins
+
+from firstseen_consumer.decode import Document
+from firstseen_consumer.kafka import screen, topics
+from firstseen_consumer.kafka.client import Consumer, Interrupted, Offsets, Record
+from firstseen_consumer.kafka.options import Source
+from firstseen_consumer.kafka.read import offsets_after
+
+
+def _shares(sizes: Offsets, count: int) -> Offsets:
+    """Equal shares of `count`, with what the small partitions cannot fill going to the others."""
+    shares: Offsets = {}
+    for partition in sorted(sizes, key=sizes.__getitem__):
+        shares[partition] = min(sizes[partition], count // (len(sizes) - len(shares)))
+        count -= shares[partition]
+    return shares
+
+
+def _read(consumer: Consumer, starts: Offsets, ends: Offsets, timeout: float) -> list[Record]:
+    records: list[Record] = []
+    consumer.assign(starts)
+    positions, heard = dict(starts), time.monotonic()
+    while behind := [partition for partition in starts if positions[partition] < ends[partition]]:
+        if polled := consumer.poll(2000, 0.1):
+            records += [r for r in polled if r.offset < ends[r.topic, r.partition]]
+            positions |= offsets_after(polled)
+            heard = time.monotonic()
+        elif time.monotonic() - heard > timeout:
+            raise Interrupted(f"no answer in {timeout:g} s")
+        else:
+            positions |= consumer.positions(behind)
+    return records
+
+
+def sample(feed: Source, count: int, paths: Sequence[str] = ()) -> tuple[list[Document], Origins]:
+    """At most `count` documents, oldest first. `paths` are the fields that will be read."""
+    connection = feed.connection
+    with topics.first_contact(connection) as admin:
+        partitions = topics.partitions(topics.partition_counts(admin, feed.topics))
+        first, ends = admin.offsets(partitions, "first"), admin.offsets(partitions, "stable")
+        shares = _shares({p: max(0, ends[p] - first[p]) for p in partitions}, count)
+        starts = {p: ends[p] - share for p, share in shares.items() if share}
+        with contextlib.closing(connection.library().Consumer(connection, "")) as consumer:
+            records = _read(consumer, starts, ends, connection.timeout) if starts else []
+    # Time merges the partitions, but never reorders one.
+    latest: Offsets = {}
+
+    def merged(record: Record) -> int:
+        partition = record.topic, record.partition
+        latest[partition] = max(latest.get(partition, 0), record.timestamp)
+        return latest[partition]
+
+    records.sort(key=merged)
+    return screen.documents(records, feed, paths), screen.origins(records)

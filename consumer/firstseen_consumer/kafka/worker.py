@@ -1,0 +1,103 @@
+"""A whole run of `consume`: the checks at its start, then one session after another."""
+
+import contextlib
+import logging
+from typing import NamedTuple
+
+from firstseen.keyspace import Keyspace
+
+from firstseen_consumer.kafka import topics
+from firstseen_consumer.kafka.client import Interrupted
+from firstseen_consumer.kafka.deliver import Job, Session
+from firstseen_consumer.kafka.options import Source
+from firstseen_consumer.kafka.patience import Patience
+from firstseen_consumer.kafka.read import Reader, source
+from firstseen_consumer.kafka.seat import Seat
+from firstseen_consumer.options import KeyspaceOptions
+from firstseen_consumer.tally import Tally
+
+log = logging.getLogger(__name__)
+
+_BATCH_BYTES = 1 << 20
+_CLIENT_SLACK = 4096  # A client's estimate of a record's size is not exact.
+
+
+class Worker(NamedTuple):
+    feed: Source
+    names: topics.Names
+    keyspace: KeyspaceOptions
+    group: str
+    shadow: bool
+    share: bool
+    drain: bool
+    batch_size: int
+    patience: Patience
+    tally: Tally
+
+    def work(self) -> None:
+        connection, retry = self.feed.connection, self.patience.retry
+        self.names.check()
+        with topics.first_contact(connection) as admin:
+            known = topics.describe(admin, self.names, bool(connection.compression))
+            partitions = topics.partitions(known.inputs)
+            goal = admin.offsets(partitions, "stable") if self.drain else None
+        with (
+            retry(lambda: self._open(known)) as seen,
+            seen.run(group=self.group) as run,
+            Seat(connection, self.group) as seat,
+        ):
+            job = Job(
+                self.feed, seen, run, self.shadow, goal, self.patience, self.tally, seen.is_new
+            )
+            while not self.patience.stopping:
+                try:
+                    self._session(job, seat)
+                    break
+                except Interrupted as error:
+                    self.patience.back_off("broker", error, job.failures)
+                    job.failures += 1
+        if job.dead_letters:
+            log.warning("%d records went to %s", job.dead_letters, self.names.dead_letter)
+
+    def _open(self, known: topics.Topics) -> Keyspace:
+        # Compaction keeps only a key's last value, so every change to a key has to get through.
+        defaults = {"identity": "key"} if known.output.compacted else self.feed.defaults
+        with contextlib.ExitStack() as on_failure:
+            seen = on_failure.enter_context(self.keyspace.open(**defaults | self.keyspace.settings))
+            seen.serve(self.names.output, share=self.share)
+            on_failure.pop_all()
+        return seen
+
+    def _session(self, job: Job, seat: Seat) -> None:
+        """New clients that start from the committed offsets are the one cure for every failure."""
+        connection = self.feed.connection
+        library = connection.library()
+        with contextlib.ExitStack() as clients:
+            admin = clients.enter_context(contextlib.closing(library.Admin(connection)))
+            known = topics.describe(admin, self.names, bool(connection.compression))
+            partitions = topics.partitions(known.inputs)
+            self.patience.retry(lambda: job.run.expect(list(map(source, partitions))))
+
+            limits = [topic.max_bytes for topic in known.written]
+            sizes = min(*limits, _BATCH_BYTES), max(limits) + _CLIENT_SLACK
+            producer = library.Producer(connection, seat.transactional_id, *sizes)
+            clients.callback(producer.close)
+            seat.evict_former_member()
+
+            consumer = library.Consumer(connection, self.group)
+            lost = self.patience.monitor.lost
+            reader = Reader(admin, consumer, partitions, self.batch_size, seat.joined, lost)
+            clients.callback(reader.leave)
+            if job.unchecked and any(consumer.committed(partitions).values()):
+                self._warn_if_empty()
+            Session(job, known, reader, producer).work()
+
+    def _warn_if_empty(self) -> None:
+        # Opened again, since the offsets may be those of a peer that started when we did.
+        with self.patience.retry(self.keyspace._replace(settings={}).open) as seen:
+            if seen.is_new:
+                log.warning(
+                    "group %s has offsets, but keyspace %s is empty, so repeats of what the group "
+                    "has read will pass. If that is a surprise, check --db and --keyspace.",
+                    *(self.group, self.keyspace.name),
+                )
