@@ -1,0 +1,154 @@
+#include "decide.h"
+
+#include <string.h>
+
+#include "forget.h"
+#include "match.h"
+
+#define PREFETCH_AHEAD 2
+
+/* Whether a stored entry has the digest of the document at hand. What was not judged has none. */
+static int same_digest(const fs_judge *judge, const fs_slot *slot, const fs_record *record)
+{
+    const fs_print *print = &judge->batch->prints->prints[judge->next];
+    if (judge->batch->actions[judge->next] != FS_JUDGE)
+        return slot->kind == FS_TOMBSTONE;
+    return !memcmp(record->digest, print->digest, sizeof print->digest);
+}
+
+/* The entry that this very record made when its group read it before, or 0. */
+static uint64_t earlier_reading(fs_judge *judge, const fs_head *head)
+{
+    uint32_t slots[FS_KEY_DEPTH];
+    uint64_t scope = fs_scope_of(head->number), newest = 0;
+    int found = head->replayable ? fs_index_find(judge->index, scope, FS_ORIGIN, fs_origin(head), slots) : 0;
+    while (found--) {
+        const fs_slot *slot = fs_index_slot(judge->index, slots[found]);
+        fs_record record;
+        if (fs_scope_of(slot->number) == scope && slot->number > newest &&
+            slots[found] < judge->index->first && fs_judge_record(judge, slot->number, &record) &&
+            record.source == head->source && record.position == head->position &&
+            same_digest(judge, slot, &record))
+            newest = slot->number;
+    }
+    return newest;
+}
+
+/* Which handle is the document's identity, or -1. A record without an id goes by its key. */
+static int identity_of(const fs_judge *judge, const fs_head *head)
+{
+    int by = judge->policy.identity;
+    if (by == FS_BY_ID && !head->handles[FS_BY_ID])
+        by = FS_BY_KEY;
+    return by >= 0 && head->handles[by] ? by : -1;
+}
+
+/* Settles a document by the history of its identity, if it can: only a repeat of the version that
+ * readers now have may be dropped. Returns 0 if the document is to be matched like any other. */
+static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *miss)
+{
+    uint32_t at = fs_index_newest(judge->index, fs_scope_of(head->number), by, head->handles[by]);
+    if (at == FS_NO_SLOT)
+        return 0;
+    const fs_slot *version = fs_index_slot(judge->index, at);
+    if (version->kind == FS_DROPPED && version->previous[by] != FS_NO_SLOT)
+        version = fs_index_slot(judge->index, version->previous[by]);
+    fs_record record;
+    if (!fs_judge_record(judge, version->number, &record) || !same_digest(judge, version, &record)) {
+        miss->rule = FS_RULE_CHANGED;
+        return 1;
+    }
+    if (version->kind != FS_NOVEL)
+        return 0; /* it has only ever been a copy of another document, and may be one still */
+    fs_match_digest(judge, head, version);
+    return 1;
+}
+
+static void pass(fs_judge *judge, const fs_head *head, fs_action action, int identity)
+{
+    if (action == FS_FORGET_ALL)
+        fs_forget(judge, head, -1);
+    else if (action == FS_FORGET_ID)
+        fs_forget(judge, head, FS_BY_ID);
+    else if (action == FS_FORGET_KEY && head->handles[FS_BY_KEY])
+        fs_forget(judge, head, FS_BY_KEY);
+    else if (identity >= 0) /* readers now have a version that we know nothing of */
+        fs_forget(judge, head, identity);
+}
+
+static void settle(fs_judge *judge, fs_head *head, fs_note note, int identity)
+{
+    uint32_t scope = judge->batch->scopes[judge->next];
+    if (judge->hit_count && judge->choice == -1)
+        note = (fs_note){.rule = FS_RULE_DECLINED};
+    else if (judge->hit_count)
+        note = judge->hits[judge->choice < 0 ? 0 : judge->choice];
+    if (note.other || note.rule)
+        fs_judge_note(judge, note);
+    if (!note.drops && identity >= 0)
+        fs_forget_history(judge, scope, head, identity, 1);
+    fs_judge_append(judge, scope, head, note.drops ? FS_DROPPED : FS_NOVEL);
+}
+
+/* Decides the document at hand. Unless it returns FS_OK, nothing has been noted or appended. */
+static fs_status decide_one(fs_judge *judge)
+{
+    const fs_batch *batch = judge->batch;
+    if (batch->count - judge->next > PREFETCH_AHEAD) {
+        uint32_t ahead = judge->next + PREFETCH_AHEAD;
+        uint64_t scope = fs_scope_of(judge->last_numbers[batch->scopes[ahead]]);
+        fs_index_prefetch(judge->index->below, scope, &batch->heads[ahead]);
+    }
+    fs_action action = batch->actions[judge->next];
+    fs_head head = batch->heads[judge->next];
+    head.number = judge->last_numbers[batch->scopes[judge->next]];
+    judge->lacking = judge->must_wait = judge->hit_count = 0;
+
+    int identity = identity_of(judge, &head);
+    uint64_t replayed = earlier_reading(judge, &head);
+    fs_note miss = {0};
+    if (action == FS_JUDGE && !replayed && !judge->lacking &&
+        !(identity >= 0 && match_history(judge, &head, identity, &miss)))
+        miss = fs_match(judge, &head);
+
+    if (judge->lacking || judge->scouting)
+        return FS_WANTS_RECORDS;
+    if (judge->must_wait)
+        return FS_WAITS;
+    if (judge->hit_count && judge->policy.asks && judge->choice == FS_NOT_CHOSEN)
+        return FS_WANTS_CHOICE;
+
+    if (action == FS_JUDGE && replayed)
+        fs_judge_note(judge, (fs_note){.rule = FS_RULE_REPLAY, .other = replayed});
+    else if (action == FS_JUDGE)
+        settle(judge, &head, miss, identity);
+    else if (!replayed)
+        pass(judge, &head, action, identity);
+    judge->choice = FS_NOT_CHOSEN;
+    return FS_OK;
+}
+
+/* Asks at once for the records that the rest of the batch is likely to need. */
+static void scout(fs_judge *judge)
+{
+    uint32_t stopped_at = judge->next;
+    judge->scouted = judge->scouting = 1;
+    while (++judge->next < judge->batch->count)
+        decide_one(judge);
+    judge->scouting = 0;
+    judge->next = stopped_at;
+}
+
+fs_status fs_decide(fs_judge *judge)
+{
+    for (; judge->next < judge->batch->count; judge->next++) {
+        fs_status status = decide_one(judge);
+        if (status == FS_WANTS_RECORDS && !judge->scouted)
+            scout(judge);
+        if (judge->failed || judge->records.failed)
+            return FS_NO_MEMORY;
+        if (status != FS_OK)
+            return status;
+    }
+    return FS_OK;
+}

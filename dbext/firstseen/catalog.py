@@ -1,0 +1,94 @@
+"""A keyspace's own row: its recipe, and the other things that it settles once."""
+
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from ._core import lib
+from .database import Database
+from .errors import RecipeMismatch, UsageError
+from .recipe import Recipe
+from .schema import migrate
+
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    def __init__(self, db: Database, keyspace: str, given: Mapping[str, Any]) -> None:
+        self._db, self.keyspace = db, keyspace
+        self._dimension: int | None = None
+        self._destination: tuple[str, bool] | None = None
+        migrate(db)
+        stored = self._read(given)
+        self.is_new = stored is None
+        self.recipe = stored or Recipe.new(given)
+
+    def _read(self, given: Mapping[str, Any]) -> Recipe | None:
+        sql = "SELECT scheme, recipe, parsers FROM firstseen_keyspaces WHERE name = ?"
+        for scheme, text, parsers in self._db.execute(sql, [self.keyspace]):
+            recipe = Recipe.stored(self.keyspace, scheme, text, given)
+            if json.loads(parsers) != (installed := recipe.parsers()):
+                log.warning(
+                    "keyspace %r was made with the parsers %s, and these are %s: a repeat that "
+                    "they read differently will pass once more",
+                    self.keyspace,
+                    parsers,
+                    json.dumps(installed),
+                )
+            return recipe
+        return None
+
+    def register(self) -> None:
+        """Stores the recipe, or checks it against the one that another worker stored first."""
+        migrate(self._db)
+        with self._db.transaction():
+            self._db.execute(
+                "INSERT INTO firstseen_keyspaces (name, scheme, recipe, parsers) "
+                "VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                [self.keyspace, lib.FS_SCHEME, self.recipe.to_json(), json.dumps(self.recipe.parsers())],
+            )
+            self.verify()
+            if self._destination:
+                self._serve(*self._destination)
+        self.is_new = False
+        self._dimension = None
+
+    def verify(self) -> None:
+        """Raises RecipeMismatch if the keyspace has meanwhile been made with another recipe."""
+        self._read(self.recipe.settings())
+
+    def serve(self, topic: str, share: bool) -> None:
+        self._destination = topic, share
+        self._serve(topic, share)
+
+    def _serve(self, topic: str, share: bool) -> None:
+        served = self._settle("destination", topic)
+        if served != topic and not share:
+            raise UsageError(
+                f"keyspace {self.keyspace!r} serves the topic {served!r}, so it would keep from "
+                f"{topic!r} what was published there. Use another keyspace, or tell it to share"
+            )
+
+    def check_dimension(self, dimensions: set[int], storing: bool) -> None:
+        """The first vector stored sets the dimension of all."""
+        if self._dimension is None:
+            sql = "SELECT dimension FROM firstseen_keyspaces WHERE name = ?"
+            self._dimension = next((row[0] for row in self._db.execute(sql, [self.keyspace])), None)
+        expected = self._dimension or min(dimensions)
+        if self._dimension is None and storing and len(dimensions) == 1:
+            expected = self._settle("dimension", expected)
+        if wrong := dimensions - {expected}:
+            raise RecipeMismatch(
+                f"a vector has dimension {min(wrong)} where those of keyspace {self.keyspace!r} "
+                f"have {expected}: make them all with one model, or use another keyspace"
+            )
+
+    def _settle(self, column: str, value: Any) -> Any:
+        """Sets a column unless it is set, and returns what it holds."""
+        rows = self._db.execute(
+            f"UPDATE firstseen_keyspaces SET {column} = coalesce({column}, ?) "
+            f"WHERE name = ? RETURNING {column}",
+            [value, self.keyspace],
+        )
+        return rows[0][0] if rows else value

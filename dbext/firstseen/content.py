@@ -1,0 +1,103 @@
+"""What a recipe takes out of documents to fingerprint."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .documents import Unjudged, column
+from .fingerprint import as_text
+from .recipe import Recipe
+
+MAX_FIELD_BYTES = 64 << 20
+
+#: The reason for each document, by its place in the batch, that is not to be judged.
+Reasons = dict[int, str]
+
+
+class Content(NamedTuple):
+    names: tuple[str, ...]
+    values: list[bytes]  # a document at a time
+    urls: list[int] | None  # hashes, where a known URL only suggests a candidate
+
+
+def records_of(recipe: Recipe, documents: Sequence[Any], reasons: Reasons) -> Sequence[Mapping[str, Any]]:
+    """Every document as a mapping: plain text as its field `text`, anything unfit as an empty one."""
+    plain = recipe.is_plain
+    if not plain and set(map(type, documents)) == {dict}:
+        return documents
+    records: list[Mapping[str, Any]] = []
+    for at, document in enumerate(documents):
+        if plain and isinstance(document, str):
+            document = {"text": document}
+        elif plain or not isinstance(document, Mapping):
+            reasons[at] = document.reason if isinstance(document, Unjudged) else "unreadable"
+            document = {}
+        records.append(document)
+    return records
+
+
+def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reasons) -> Content:
+    names = recipe.fields
+    urls = None
+    if recipe.is_plain and recipe.preset != "links":
+        names = ("text",)
+    columns = [column(records, name) for name in names]
+
+    if recipe.preset == "pages":
+        from .pages import main_text
+
+        columns = [list(map(main_text, _texts(values, reasons))) for values in columns]
+    if recipe.preset == "links":
+        addresses, _ = _addresses(recipe, records, reasons)
+        names, columns = ("url", *names), [addresses, *columns]
+    elif recipe.preset == "search":
+        addresses, hosts = _addresses(recipe, records, reasons)
+        names, columns = ("url", "host", "title"), [addresses, hosts, *columns]
+    elif recipe.url_field:
+        addresses, _ = _addresses(recipe, records, {})
+        urls = [zlib.crc32(address.encode()) for address in addresses]
+
+    values = [b""] * (len(records) * len(names))
+    for place, texts in enumerate(columns):
+        values[place :: len(names)] = _encoded(texts, reasons)
+    return Content(names, values, urls)
+
+
+def _texts(values: list[Any], reasons: Reasons) -> list[str]:
+    texts = []
+    for at, value in enumerate(values):
+        try:
+            text = "" if isinstance(value, list | dict) and not value else as_text(value)
+        except RecursionError:
+            reasons.setdefault(at, "too-deep")
+            text = ""
+        if len(text) > MAX_FIELD_BYTES:
+            reasons.setdefault(at, "too-large")
+        texts.append("" if at in reasons else text)
+    return texts
+
+
+def _encoded(values: list[Any], reasons: Reasons) -> list[bytes]:
+    try:
+        if max(map(len, values), default=0) <= MAX_FIELD_BYTES:
+            return list(map(str.encode, values))
+    except (TypeError, UnicodeEncodeError):
+        pass
+    return [text.encode(errors="surrogatepass") for text in _texts(values, reasons)]
+
+
+def _addresses(
+    recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reasons
+) -> tuple[list[str], list[str]]:
+    """The canonical URLs and their hosts."""
+    from .urls import identify
+
+    addresses, hosts = [], []
+    for at, url in enumerate(_texts(column(records, recipe.url_field or "text"), reasons)):
+        found = identify(url, recipe.strict_urls, recipe.tracking) if url.strip() else "empty"
+        if isinstance(found, str):
+            reasons.setdefault(at, found)
+            found = "", ""
+        addresses.append(found[0])
+        hosts.append(found[1])
+    return addresses, hosts

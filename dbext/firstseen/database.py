@@ -1,0 +1,108 @@
+"""What firstseen needs of a database. SQL is written once, with `?` placeholders."""
+
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .errors import StoreError, StoreUnavailable, UsageError
+
+Row = tuple[Any, ...]
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+
+
+class LockFreed(StoreUnavailable):
+    """A lock was held by a frozen worker, which has now been cut off: try again at once."""
+
+
+class Database(ABC):
+    """One connection. Threads may share it; a transaction is one thread's until it ends."""
+
+    dialect: str
+    #: The SQLite file, or ":memory:".
+    path: str | None = None
+    #: Whether a commit can take effect even though the call for it failed.
+    commit_can_be_unknown: bool
+
+    def __init__(self) -> None:
+        self.mutex = threading.RLock()
+
+    @property
+    @abstractmethod
+    def connection(self) -> Any:
+        """The driver's own connection."""
+
+    @property
+    @abstractmethod
+    def in_transaction(self) -> bool: ...
+
+    @abstractmethod
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]: ...
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Appends rows as fast as the database allows. Names go into the SQL as they are."""
+
+    @abstractmethod
+    def among(self, values: Sequence[int] | Sequence[str]) -> tuple[str, Any]:
+        """SQL that tests whether what precedes it is one of the values, and its one parameter."""
+
+    @abstractmethod
+    def has_table(self, name: str) -> bool: ...
+
+    def refuse_if_foreign(self) -> None:  # noqa: B027
+        """Raises StoreError if it looks like another program's own file."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _begin(self) -> None: ...
+
+    @contextmanager
+    def transaction(self, commit: bool = True) -> Iterator[None]:
+        """A writing transaction. It is durable once the block has ended without an error."""
+        with self.mutex:
+            if self.in_transaction:
+                raise UsageError("a transaction is open: do not use the keyspace from its chooser")
+            try:
+                self._begin()
+                yield
+                if not self.in_transaction:
+                    raise StoreError("the transaction failed or was ended early, so its lock is lost")
+                if commit:
+                    self.execute("COMMIT")
+            finally:
+                with suppress(StoreError):
+                    self._roll_back()
+
+    def _roll_back(self) -> None:
+        if self.in_transaction:
+            self.execute("ROLLBACK")
+
+
+def is_postgres(db: str | os.PathLike[str]) -> bool:
+    """Whether `db` is a Postgres URL rather than a path."""
+    scheme = _SCHEME.match(db) if isinstance(db, str) else None
+    if scheme and scheme[1] not in ("postgresql", "postgres"):
+        raise UsageError(f"cannot open a {scheme[1]}:// URL: give a file's path or postgresql://...")
+    return scheme is not None
+
+
+def connect(db: str | os.PathLike[str], lock_timeout: float = 30.0) -> Database:
+    """Opens an SQLite file, creating it if need be, or a Postgres URL."""
+    if is_postgres(db):
+        from .postgres import Postgres
+
+        return Postgres(os.fspath(db), lock_timeout)
+
+    from .sqlite import SQLite
+
+    return SQLite(os.fspath(db), lock_timeout)

@@ -1,0 +1,139 @@
+"""SQLite as a Database."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import sqlite_utils
+from sqlite_utils.utils import sqlite3
+
+from .database import Database, Row
+from .errors import StoreError, StoreUnavailable, UsageError
+
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
+_DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+_PARAMETERS_PER_STATEMENT = 960
+
+
+class SQLite(Database):
+    dialect = "sqlite"
+    commit_can_be_unknown = False
+
+    def __init__(self, path: str, lock_timeout: float) -> None:
+        super().__init__()
+        if not path:
+            raise UsageError("the database's path is empty: give a file's path or postgresql://...")
+        self.name = path
+        self.path = real = path if path == ":memory:" else os.path.realpath(path)
+        try:
+            self._connection = sqlite3.connect(
+                real, timeout=lock_timeout, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise StoreError(
+                f"cannot open {path}: check that its folder exists and can be written to"
+            ) from error
+        try:
+            self.utils = sqlite_utils.Database(self._connection, execute_plugins=False)
+            self.execute("PRAGMA synchronous = FULL")
+            self.execute("PRAGMA fullfsync = ON")
+            if self.execute("PRAGMA page_count") == [(0,)]:
+                self._lay_out(time.monotonic() + lock_timeout)
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _lay_out(self, deadline: float) -> None:
+        """Only for a new file: one that exists keeps the journal mode that its owner chose."""
+        self.execute("PRAGMA page_size = 16384")
+        while True:
+            try:
+                self.execute("PRAGMA journal_mode = WAL")
+                return
+            except StoreUnavailable:
+                # Of two first starts, SQLite refuses one at once, whatever the busy timeout.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    @property
+    def connection(self) -> Any:
+        return self._connection
+
+    @property
+    def in_transaction(self) -> bool:
+        try:
+            return bool(self._connection.in_transaction)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
+        try:
+            with self.mutex:
+                rows: list[Row] = self._connection.execute(sql, params).fetchall()
+                return rows
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        try:
+            with self.mutex:
+                self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        # Many rows a statement: stepping one costs as much as binding half a dozen values.
+        # OR FAIL spares SQLite a statement journal; the caller's transaction does the undoing.
+        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
+        row = f"({', '.join('?' * len(columns))})"
+        many = max(1, _PARAMETERS_PER_STATEMENT // len(columns))
+        statement = start + ", ".join([row] * many)
+        rest = iter(rows)
+        while len(some := list(islice(rest, many))) == many:
+            self.execute(statement, list(chain.from_iterable(some)))
+        self.execute_many(start + row, some)
+
+    def among(self, values: Sequence[int] | Sequence[str]) -> tuple[str, Any]:
+        if len(values) == 1:
+            return "= ?", values[0]
+        return "IN (SELECT value FROM json_each(?))", json.dumps(values, ensure_ascii=False)
+
+    def has_table(self, name: str) -> bool:
+        return name in self._tables()
+
+    def refuse_if_foreign(self) -> None:
+        tables = self._tables()
+        if tables and not any(name.startswith("firstseen_") for name in tables):
+            raise StoreError(
+                f"{self.name} is another program's database (it has the table {tables[0]!r}): name "
+                "another file, or pass --adopt (adopt=True) to keep the keyspace in this one"
+            )
+
+    def _tables(self) -> list[str]:
+        try:
+            with self.mutex:
+                return self.utils.table_names()
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def close(self) -> None:
+        with self.mutex:
+            self._connection.close()
+
+    def _begin(self) -> None:
+        self.execute("BEGIN IMMEDIATE")
+
+    def _failure(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(_DAMAGED):
+            return StoreError(
+                f"{self.name} is damaged or is not an SQLite database ({error}): "
+                "restore it from a backup, or name another file"
+            )
+        if code.startswith(_PASSING):
+            return StoreUnavailable(f"cannot use {self.name} now: {error}")
+        return StoreError(f"{self.name}: {error}")

@@ -1,0 +1,202 @@
+"""One batch's way through the keyspace: lock, catch up, decide, append, commit."""
+
+import logging
+import secrets
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from ._core import lib
+from .batch import Batch
+from .catalog import Catalog
+from .database import Database, LockFreed
+from .decide import Decision, Undelivered, plain_verdicts
+from .documents import TRUNCATE
+from .entries import Entries, key_hash
+from .errors import StoreUnavailable
+from .index import Diverged, Index
+from .recipe import PRESETS
+from .settings import Settings
+from .sources import Reader, Sources
+from .store import PAGE, SEQUENCE_BITS, Scope, Store
+from .sweep import sweep
+from .verdict import UNJUDGED, Verdict
+
+log = logging.getLogger(__name__)
+
+_LAST_SCOPE_ID = (1 << 63 - SEQUENCE_BITS) - 1
+
+
+class Worker:
+    def __init__(self, db: Database, catalog: Catalog, settings: Settings) -> None:
+        self.db, self.catalog, self.settings = db, catalog, settings
+        self.recipe = recipe = catalog.recipe
+        self.store = Store(db, catalog.keyspace)
+        self.sources = Sources(db, catalog.keyspace)
+        self.index = Index(
+            self.store,
+            settings.distance if recipe.preset == "simhash" else -1,
+            settings.vector_distance if recipe.vector_field else None,
+        )
+        self.unjudged: Counter[str] = Counter()
+        self._preset, self._policy = PRESETS[recipe.preset], settings.policy(recipe)
+
+    def add(
+        self,
+        batch: Batch,
+        reader: Reader | None = None,
+        before_commit: Callable[[], None] | None = None,
+        patient: bool = True,
+    ) -> list[Verdict]:
+        """Decides and remembers. One that is not `patient` waits only so long for another run."""
+        if batch.matters:
+            verdicts = self._persist(partial(self._add, batch, reader, before_commit), patient)
+        else:
+            verdicts = plain_verdicts(batch)
+        self._count(batch)
+        return verdicts
+
+    def check(self, batch: Batch) -> list[Verdict]:
+        return self._persist(partial(self._check, batch), True)
+
+    def _persist(self, attempt: Callable[[], list[Verdict]], patient: bool) -> list[Verdict]:
+        """Repeats an attempt that was rolled back for a reason that passes."""
+        started, pause, said = time.monotonic(), 0.002, False
+        while True:
+            try:
+                with self.db.mutex:
+                    return attempt()
+            except Diverged:
+                log.warning("keyspace %r has changed under this worker: reading it afresh", self.store.keyspace)
+            except LockFreed as error:
+                log.warning("%s", error)
+            except Undelivered:
+                waited = time.monotonic() - started
+                message = "another run has yet to deliver a document that this batch repeats"
+                if not patient and waited > self.settings.lock_timeout:
+                    raise StoreUnavailable(message) from None
+                if waited > 2 and not said:
+                    log.warning("waiting: %s", message)
+                    said = True
+                time.sleep(pause)
+                pause = min(pause * 2, 0.25)
+
+    def _add(
+        self, batch: Batch, reader: Reader | None, before_commit: Callable[[], None] | None
+    ) -> list[Verdict]:
+        names = self._scopes_touched(batch)
+        self.index.shed()
+        self._meet([name for name in names if name not in self.index.scopes])
+        with self.db.transaction():
+            scopes = self._lock(names)
+            if self.index.behind(scopes) <= PAGE:
+                locked = time.perf_counter()
+                self.index.follow(scopes)
+                token = secrets.randbits(63)
+                decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, token)
+                entries = Entries(decision, verdicts, self.recipe.scope_field is not None)
+                self.store.append(entries.columns, entries.rows)
+                batch.orphans = self._orphans(entries)
+                if before_commit:
+                    before_commit()
+                scopes = self._advance(scopes, decision, token)
+            else:
+                entries = None
+        if entries is None:
+            self.index.follow(scopes)  # a long read keeps nobody waiting
+            return self._add(batch, reader, before_commit)
+        batch.lock_seconds = time.perf_counter() - locked
+        self.index.learn(scopes, entries.heads, entries.vectors)
+        return verdicts
+
+    def _check(self, batch: Batch) -> list[Verdict]:
+        names = self._scopes_touched(batch)
+        self.index.shed()
+        found = self.store.scopes(names)
+        if found and not self.index.scopes:
+            self.catalog.verify()
+        if len(found) < len(names) and self.index.scopes.keys() & names - {s.name for s in found}:
+            self.index.clear()
+        self.index.follow(found)
+        # A scope that does not exist yet borrows an id that no real one has.
+        known = self.index.scopes
+        last = [
+            known[name].last if name in known else _LAST_SCOPE_ID - place << SEQUENCE_BITS
+            for place, name in enumerate(names)
+        ]
+        if self.settings.choose is None:
+            return self._decide(batch, last, None, 0)[1]
+        with self.db.transaction(commit=False):
+            return self._decide(batch, last, None, 0)[1]
+
+    def _decide(
+        self, batch: Batch, last: list[int], reader: Reader | None, token: int
+    ) -> tuple[Decision, list[Verdict]]:
+        if batch.vectors and (dimensions := {len(v) // 4 for v in batch.vectors if v}):
+            self.catalog.check_dimension(dimensions, storing=bool(token))
+        decision = Decision(self.index, batch, self._preset, self._policy, last, token)
+        undelivered = partial(self.sources.undelivered, reader)
+        return decision, decision.make(self.store, undelivered, self.settings.choose)
+
+    def _scopes_touched(self, batch: Batch) -> list[str]:
+        """The batch's own scopes, then those in which it may have something to forget."""
+        if not batch.reasons or self.recipe.scope_field is None:
+            return batch.scopes
+        more: list[str] = []
+        if TRUNCATE.reason in batch.reasons.values():
+            more = self.store.scope_names()
+        elif keys := batch.origins.keys:
+            hashes = [hash for at in batch.reasons if (hash := key_hash(keys[at])) is not None]
+            more = self.store.scopes_holding(hashes) if hashes else []
+        return list(dict.fromkeys(batch.scopes + more))
+
+    def _meet(self, names: Sequence[str]) -> None:
+        """Loads scopes that the index lacks, making those that are new, before taking any lock."""
+        if not names:
+            return
+        if not self.index.scopes:
+            self.catalog.register()
+        scopes = self.store.scopes(names)
+        if missing := list(set(names) - {scope.name for scope in scopes}):
+            self.store.create_scopes(missing)
+            scopes += self.store.scopes(missing)
+        self.index.follow(scopes)
+
+    def _lock(self, names: Sequence[str]) -> list[Scope]:
+        found = {scope.name: scope for scope in self.store.scopes(names, lock=True)}
+        with suppress(KeyError):
+            return [found[name] for name in names]
+        self.index.clear()
+        raise Diverged
+
+    def _orphans(self, entries: Entries) -> dict[int, list[str]]:
+        orphans: dict[int, list[str]] = {}
+        for parent, id in self.store.copies_of(list(entries.forgotten)) if entries.forgotten else ():
+            orphans.setdefault(entries.forgotten[parent], []).append(id)
+        return orphans
+
+    def _advance(self, scopes: Sequence[Scope], decision: Decision, token: int) -> list[Scope]:
+        """Moves the scopes that grew to their new ends, sweeping as they go."""
+        grown = []
+        lasts = memoryview(decision.output(lib.FS_LAST_NUMBERS)).cast("q")
+        for before, last in zip(scopes, lasts, strict=True):
+            if added := last - before.last:
+                name, id, sequence, _, entries, swept = before
+                scope = Scope(name, id, sequence + added, token, entries + added, swept)
+                if self.settings.window:
+                    scope = sweep(self.store, self.sources, self.settings.window, before, scope)
+                grown.append(scope)
+        self.store.save_scopes(grown)
+        return grown
+
+    def _count(self, batch: Batch) -> None:
+        for at, reason in batch.reasons.items():
+            self.unjudged[reason] += 1
+            if self.unjudged[reason] == 1 and reason in UNJUDGED:
+                log.warning(
+                    "document %r passes unjudged: %s. Others like it are only counted",
+                    batch.labels[at],
+                    UNJUDGED[reason],
+                )
