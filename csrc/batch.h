@@ -5,7 +5,7 @@
 #include "entry.h"
 
 /* python: begin */
-typedef enum { FS_JUDGE, FS_PASS, FS_FORGET_KEY, FS_FORGET_ID, FS_FORGET_ALL } fs_action;
+typedef enum { FS_JUDGE, FS_PASS, FS_FORGET_KEY, FS_FORGET_ID, FS_FORGET_ALL, FS_RETRACT } fs_action;
 
 typedef struct {
     uint32_t count;

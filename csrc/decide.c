@@ -7,29 +7,32 @@
 
 #define PREFETCH_AHEAD 2
 
-/* Whether a stored entry has the digest of the document at hand. What was not judged has none. */
+/* Whether a stored entry has the digest of the document at hand. One that is not judged has no
+ * digest, and goes by the kind of entry that it looks for. */
 static int same_digest(const fs_judge *judge, const fs_slot *slot, const fs_record *record)
 {
     const fs_print *print = &judge->batch->prints->prints[judge->next];
-    if (judge->batch->actions[judge->next] != FS_JUDGE)
-        return slot->kind == FS_TOMBSTONE;
+    fs_action action = judge->batch->actions[judge->next];
+    if (action != FS_JUDGE)
+        return slot->kind == (action == FS_RETRACT ? FS_NOVEL : FS_TOMBSTONE);
     return !memcmp(record->digest, print->digest, sizeof print->digest);
 }
 
-/* The entry that this very record made when its group read it before, or 0. */
-static uint64_t earlier_reading(fs_judge *judge, const fs_head *head)
+/* The entry that this very record made when its group read it before, or NULL. */
+static const fs_slot *earlier_reading(fs_judge *judge, const fs_head *head)
 {
     uint32_t slots[FS_KEY_DEPTH];
-    uint64_t scope = fs_scope_of(head->number), newest = 0;
+    uint64_t scope = fs_scope_of(head->number);
+    const fs_slot *newest = NULL;
     int found = head->replayable ? fs_index_find(judge->index, scope, FS_ORIGIN, fs_origin(head), slots) : 0;
     while (found--) {
         const fs_slot *slot = fs_index_slot(judge->index, slots[found]);
         fs_record record;
-        if (fs_scope_of(slot->number) == scope && slot->number > newest &&
+        if (fs_scope_of(slot->number) == scope && (!newest || slot->number > newest->number) &&
             slots[found] < judge->index->first && fs_judge_record(judge, slot->number, &record) &&
             record.source == head->source && record.position == head->position &&
             same_digest(judge, slot, &record))
-            newest = slot->number;
+            newest = slot;
     }
     return newest;
 }
@@ -105,7 +108,7 @@ static fs_status decide_one(fs_judge *judge)
     judge->lacking = judge->must_wait = judge->hit_count = 0;
 
     int identity = identity_of(judge, &head);
-    uint64_t replayed = earlier_reading(judge, &head);
+    const fs_slot *replayed = earlier_reading(judge, &head);
     fs_note miss = {0};
     if (action == FS_JUDGE && !replayed && !judge->lacking &&
         !(identity >= 0 && match_history(judge, &head, identity, &miss)))
@@ -119,11 +122,13 @@ static fs_status decide_one(fs_judge *judge)
         return FS_WANTS_CHOICE;
 
     if (action == FS_JUDGE && replayed)
-        fs_judge_note(judge, (fs_note){.rule = FS_RULE_REPLAY, .other = replayed});
+        fs_judge_note(judge, (fs_note){.rule = FS_RULE_REPLAY, .other = replayed->number});
     else if (action == FS_JUDGE)
         settle(judge, &head, miss, identity);
     else if (!replayed)
         pass(judge, &head, action, identity);
+    else if (action == FS_RETRACT)
+        fs_forget_entry(judge, batch->scopes[judge->next], &head, replayed);
     judge->choice = FS_NOT_CHOSEN;
     return FS_OK;
 }

@@ -1,6 +1,6 @@
 #include "forget.h"
 
-static void forget_entry(fs_judge *judge, uint32_t scope, const fs_head *cause, const fs_slot *slot)
+void fs_forget_entry(fs_judge *judge, uint32_t scope, const fs_head *cause, const fs_slot *slot)
 {
     if (slot->kind != FS_NOVEL || fs_index_forgot(judge->index, slot->number))
         return;
@@ -24,7 +24,7 @@ void fs_forget_history(fs_judge *judge, uint32_t scope, const fs_head *head, int
         fs_slot slot = *fs_index_slot(judge->index, at); /* a copy: appending moves the slots */
         if (slot.kind == FS_TOMBSTONE)
             return;
-        forget_entry(judge, scope, head, &slot);
+        fs_forget_entry(judge, scope, head, &slot);
         at = latest_only && slot.kind == FS_NOVEL ? FS_NO_SLOT : slot.previous[by];
     }
 }
@@ -41,7 +41,7 @@ static void forget_everything(fs_judge *judge, const fs_head *head)
         fs_slot slot = *fs_index_slot(judge->index, at);
         for (int i = fs_keymap_find(&places, fs_key(fs_scope_of(slot.number), 0, 0), found); i--;)
             if (fs_scope_of(judge->last_numbers[found[i]]) == fs_scope_of(slot.number))
-                forget_entry(judge, found[i], head, &slot);
+                fs_forget_entry(judge, found[i], head, &slot);
     }
     fs_keymap_free(&places);
 }

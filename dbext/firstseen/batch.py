@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import times
 from ._core import ffi, lib
 from .content import Reasons, extract, records_of
-from .documents import TOMBSTONE, TRUNCATE, Unjudged, column, labels, name_of
+from .documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels, name_of
 from .fingerprint import fingerprint
 from .recipe import PRESETS, Recipe
 from .settings import Settings
@@ -20,6 +20,7 @@ _ACTIONS = {
     TOMBSTONE.reason: lib.FS_FORGET_KEY,
     TRUNCATE.reason: lib.FS_FORGET_ALL,
     FORGET.reason: lib.FS_FORGET_ID,
+    UNSENDABLE: lib.FS_RETRACT,
 }
 _PASS = bytes([lib.FS_PASS])
 
@@ -76,11 +77,17 @@ class Batch:
 
         #: The scopes at hand, and the place among them of each document's.
         self.scopes = labels([named[1]]) if named else [""]
-        places = self._read_scopes(records, recipe.scope_field) if recipe.scope_field and not named else None
+        places = (
+            self._read_scopes(records, recipe.scope_field)
+            if recipe.scope_field and not named
+            else None
+        )
         self.places = places
         self.times = self._read_times(records, settings)
         content = extract(recipe, records, self.reasons)
-        self.vectors = self._read_vectors(records, recipe.vector_field) if recipe.vector_field else None
+        self.vectors = (
+            self._read_vectors(records, recipe.vector_field) if recipe.vector_field else None
+        )
 
         method = PRESETS[recipe.preset].method
         self.prints = fingerprint(method, content.names, content.values, recipe.preset == "pages")
@@ -140,7 +147,9 @@ class Batch:
         now = times.now()
         given = self.origins.times
         stamps = [now if stamp < 0 else stamp for stamp in given] if given else [now] * len(records)
-        for at, value in enumerate(column(records, settings.time_field) if settings.time_field else ()):
+        for at, value in enumerate(
+            column(records, settings.time_field) if settings.time_field else ()
+        ):
             if value is None or value == "":
                 continue
             if (stamp := times.instant(value)) is not None:
@@ -153,6 +162,8 @@ class Batch:
         from .vectors import pack
 
         return [
-            None if value is None or (isinstance(value, str) and not value) or at in self.reasons else pack(value, None)
+            None
+            if value is None or (isinstance(value, str) and not value) or at in self.reasons
+            else pack(value, None)
             for at, value in enumerate(column(records, path))
         ]

@@ -10,6 +10,7 @@ from .database import Database
 from .errors import RecipeMismatch, UsageError
 from .recipe import Recipe
 from .schema import migrate
+from .store import Store
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,12 @@ class Catalog:
             self._db.execute(
                 "INSERT INTO firstseen_keyspaces (name, scheme, recipe, parsers) "
                 "VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                [self.keyspace, lib.FS_SCHEME, self.recipe.to_json(), json.dumps(self.recipe.parsers())],
+                [
+                    self.keyspace,
+                    lib.FS_SCHEME,
+                    self.recipe.to_json(),
+                    json.dumps(self.recipe.parsers()),
+                ],
             )
             self.verify()
             if self._destination:
@@ -57,6 +63,23 @@ class Catalog:
     def verify(self) -> None:
         """Raises RecipeMismatch if the keyspace has meanwhile been made with another recipe."""
         self._read(self.recipe.settings())
+
+    def drop(self) -> None:
+        store = Store(self._db, self.keyspace)
+        with self._db.transaction():
+            self._db.execute_many(
+                "DELETE FROM firstseen_entries WHERE number > ? AND number <= ?",
+                [(s.start, s.last) for s in store.scopes(store.scope_names(), lock=True)],
+            )
+            for table, column in (
+                ("scopes", "keyspace"),
+                ("sources", "keyspace"),
+                ("keyspaces", "name"),
+            ):
+                self._db.execute(
+                    f"DELETE FROM firstseen_{table} WHERE {column} = ?", [self.keyspace]
+                )
+        self.is_new = True
 
     def serve(self, topic: str, share: bool) -> None:
         self._destination = topic, share

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .documents import Unjudged, column
-from .fingerprint import as_text
+from .fingerprint import as_text, utf8
 from .recipe import Recipe
 
 MAX_FIELD_BYTES = 64 << 20
@@ -20,7 +20,9 @@ class Content(NamedTuple):
     urls: list[int] | None  # hashes, where a known URL only suggests a candidate
 
 
-def records_of(recipe: Recipe, documents: Sequence[Any], reasons: Reasons) -> Sequence[Mapping[str, Any]]:
+def records_of(
+    recipe: Recipe, documents: Sequence[Any], reasons: Reasons
+) -> Sequence[Mapping[str, Any]]:
     """Every document as a mapping: plain text as its field `text`, anything unfit as an empty one."""
     plain = recipe.is_plain
     if not plain and set(map(type, documents)) == {dict}:
@@ -30,8 +32,9 @@ def records_of(recipe: Recipe, documents: Sequence[Any], reasons: Reasons) -> Se
         if plain and isinstance(document, str):
             document = {"text": document}
         elif plain or not isinstance(document, Mapping):
-            reasons[at] = document.reason if isinstance(document, Unjudged) else "unreadable"
-            document = {}
+            unjudged = document if isinstance(document, Unjudged) else Unjudged("unreadable")
+            reasons[at] = unjudged.reason
+            document = unjudged.document if isinstance(unjudged.document, Mapping) else {}
         records.append(document)
     return records
 
@@ -44,9 +47,12 @@ def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reaso
     columns = [column(records, name) for name in names]
 
     if recipe.preset == "pages":
-        from .pages import main_text
+        from .pages import parts
 
-        columns = [list(map(main_text, _texts(values, reasons))) for values in columns]
+        # A headline is a field of its own, so that it counts as a title.
+        pages = [list(map(parts, _texts(values, reasons))) for values in columns]
+        names = tuple(part for name in names for part in (f"{name} headline", name))
+        columns = [[page[part] for page in field] for field in pages for part in (0, 1)]
     if recipe.preset == "links":
         addresses, _ = _addresses(recipe, records, reasons)
         names, columns = ("url", *names), [addresses, *columns]
@@ -83,7 +89,7 @@ def _encoded(values: list[Any], reasons: Reasons) -> list[bytes]:
             return list(map(str.encode, values))
     except (TypeError, UnicodeEncodeError):
         pass
-    return [text.encode(errors="surrogatepass") for text in _texts(values, reasons)]
+    return list(map(utf8, _texts(values, reasons)))
 
 
 def _addresses(

@@ -76,7 +76,9 @@ class Database(ABC):
                 self._begin()
                 yield
                 if not self.in_transaction:
-                    raise StoreError("the transaction failed or was ended early, so its lock is lost")
+                    raise StoreError(
+                        "the transaction failed or was ended early, so its lock is lost"
+                    )
                 if commit:
                     self.execute("COMMIT")
             finally:
@@ -92,7 +94,9 @@ def is_postgres(db: str | os.PathLike[str]) -> bool:
     """Whether `db` is a Postgres URL rather than a path."""
     scheme = _SCHEME.match(db) if isinstance(db, str) else None
     if scheme and scheme[1] not in ("postgresql", "postgres"):
-        raise UsageError(f"cannot open a {scheme[1]}:// URL: give a file's path or postgresql://...")
+        raise UsageError(
+            f"cannot open a {scheme[1]}:// URL: give a file's path or postgresql://..."
+        )
     return scheme is not None
 
 

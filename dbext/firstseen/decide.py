@@ -18,7 +18,11 @@ from .verdict import Hit, Verdict, stored_verdict
 
 _NOTE = struct.Struct("QddIiBBB5x")
 _RECORD = "head, digest, sketch, id, kind, rule, parent_id, similarity, distance"
-_NOVEL_ONLY = {lib.FS_RULE_CROWDED: "crowded", lib.FS_RULE_CHANGED: "changed", lib.FS_RULE_DECLINED: "declined"}
+_NOVEL_ONLY = {
+    lib.FS_RULE_CROWDED: "crowded",
+    lib.FS_RULE_CHANGED: "changed",
+    lib.FS_RULE_DECLINED: "declined",
+}
 _PLAIN = [repeat(default) for default in Verdict("")[1:]]
 _verdict = partial(tuple.__new__, Verdict)
 
@@ -41,10 +45,18 @@ class Decision:
     """The verdicts on a batch, and the entries that record them."""
 
     def __init__(
-        self, index: Index, batch: Batch, preset: Preset, policy: Any, last_numbers: list[int], token: int
+        self,
+        index: Index,
+        batch: Batch,
+        preset: Preset,
+        policy: Any,
+        last_numbers: list[int],
+        token: int,
     ) -> None:
         self.batch, self._preset = batch, preset
-        judge = lib.fs_judge_new(index.core, batch.core, policy, last_numbers, len(last_numbers), token)
+        judge = lib.fs_judge_new(
+            index.core, batch.core, policy, last_numbers, len(last_numbers), token
+        )
         if not judge:
             raise MemoryError
         self._judge = ffi.gc(judge, lib.fs_judge_free)
@@ -53,9 +65,13 @@ class Decision:
         #: The number of each dropped document's parent, and 0 for another with a rule.
         self.noted: dict[int, int] = {}
         if index.neighbours is not None and batch.vectors:
-            scopes = [last_numbers[at] >> SEQUENCE_BITS for at in batch.places or [0] * len(batch.ids)]
+            scopes = [
+                last_numbers[at] >> SEQUENCE_BITS for at in batch.places or [0] * len(batch.ids)
+            ]
             near = index.neighbours.near(scopes, batch.vectors)
-            found = [(at, other, distance) for at, hits in enumerate(near) for other, distance in hits]
+            found = [
+                (at, other, distance) for at, hits in enumerate(near) for other, distance in hits
+            ]
             lib.fs_judge_neighbours(judge, self._lend("fs_neighbour[]", found), len(found))
 
     def make(
@@ -69,7 +85,9 @@ class Decision:
             if status == lib.FS_WANTS_RECORDS:
                 self._supply(store)
                 if not asked and (ranges := undelivered()):
-                    lib.fs_judge_undelivered(self._judge, self._lend("fs_undelivered[]", ranges), len(ranges))
+                    lib.fs_judge_undelivered(
+                        self._judge, self._lend("fs_undelivered[]", ranges), len(ranges)
+                    )
                 asked = True
             elif status == lib.FS_WANTS_CHOICE and choose:
                 self._ask(choose, store.db.connection)
@@ -111,7 +129,9 @@ class Decision:
         ]
         chosen = choose(transaction, self.batch.documents[notes[0][3]], list(hits))
         if chosen is not None and chosen not in hits:
-            raise UsageError(f"the chooser must return one of its hits or None, not a {type(chosen).__name__}")
+            raise UsageError(
+                f"the chooser must return one of its hits or None, not a {type(chosen).__name__}"
+            )
         lib.fs_judge_choose(self._judge, -1 if chosen is None else hits.index(chosen))
 
     def _verdict(
@@ -127,7 +147,9 @@ class Decision:
     ) -> Verdict:
         id = self.batch.ids[at]
         if code == lib.FS_RULE_REPLAY:
-            return stored_verdict(id, self._records[other][5] == "dropped", *self._records[other][6:])
+            return stored_verdict(
+                id, self._records[other][5] == "dropped", *self._records[other][6:]
+            )
         if code in _NOVEL_ONLY:
             rule = _NOVEL_ONLY[code]
         elif code == lib.FS_RULE_SAVED:
@@ -137,5 +159,7 @@ class Decision:
         if not other:
             return Verdict(id, rule=rule)
         other_id = self.batch.labels[other_at] if other_at >= 0 else self._records[other][4]
-        shown = None if self._preset.digest_rule == "url" and rule != "vector" else round(distance, 6)
+        shown = (
+            None if self._preset.digest_rule == "url" and rule != "vector" else round(distance, 6)
+        )
         return stored_verdict(id, bool(drops), rule, other_id, round(similarity, 4), shown)

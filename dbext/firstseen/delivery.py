@@ -39,7 +39,9 @@ class Run:
         """Fingerprints a batch. It touches no database, and may run in another thread."""
         worker = self._worker
         ids = self._ids(set(origins.sources))
-        return Batch(worker.recipe, worker.settings, documents, origins, ids, self._reader.group is not None)
+        return Batch(
+            worker.recipe, worker.settings, documents, origins, ids, self._reader.group is not None
+        )
 
     def add(self, batch: Batch) -> list[Verdict]:
         """Decides and remembers. After StoreUnavailable, a group may make the same call again."""
@@ -95,7 +97,10 @@ class Run:
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
     ) -> None:
         self.close()
 

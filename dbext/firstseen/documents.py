@@ -13,8 +13,13 @@ class Unjudged(NamedTuple):
     """Stands in for a record that is passed on without a judgement."""
 
     reason: str
+    #: The document, if it could be read: its id and scope say what there is to forget.
+    document: object = None
 
 
+#: The reason for a record that will never reach the output. If its group has read it before, the
+#: entry that it made then is forgotten.
+UNSENDABLE = "unsendable"
 #: Forgets the documents that came with its Kafka key.
 TOMBSTONE = Unjudged("tombstone")
 #: Forgets every document before it.
@@ -110,5 +115,9 @@ def _has(record: Mapping[str, Any], path: str) -> bool:
 def _listed(record: Mapping[str, Any]) -> str:
     paths = []
     for name, value in record.items():
-        paths += [f"{name}.{inner}" for inner in value] if isinstance(value, Mapping) and value else [name]
+        paths += (
+            [f"{name}.{inner}" for inner in value]
+            if isinstance(value, Mapping) and value
+            else [name]
+        )
     return ", ".join(repr(path)[1:-1][:80] for path in map(str, paths[:40])) or "no fields"

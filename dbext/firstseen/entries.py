@@ -11,7 +11,18 @@ from .verdict import Verdict
 
 _ENTRY = struct.Struct("4q4Q32sII")
 _KINDS = ("novel", "dropped", "tombstone", "forget")
-_ALWAYS = ("number", "kind", "id", "source", "position", "time", "head", "simhash", "digest", "sketch")
+_ALWAYS = (
+    "number",
+    "kind",
+    "id",
+    "source",
+    "position",
+    "time",
+    "head",
+    "simhash",
+    "digest",
+    "sketch",
+)
 _NOTE = ("rule", "parent", "parent_id", "similarity", "distance")
 _NO_NOTE = (None,) * len(_NOTE)
 
@@ -33,13 +44,22 @@ class Entries:
             _, _, rule, parent_id, similarity, distance, nearest, _ = verdicts[at]
             notes[at] = rule, parent or None, parent_id or nearest, similarity, distance
 
-        self.columns = _ALWAYS + _NOTE
+        self.columns: tuple[str, ...] = _ALWAYS + _NOTE
         self.rows: list[Row] = [
             (number, _KINDS[kind], ids[at], sources[at], position, time, heads[head:head_end])
             + (
                 (simhash, digest, sketches[sketch:sketch_end], *notes.get(at, _NO_NOTE))
                 if kind <= 1
-                else (None, None, None, None, simhash if kind == lib.FS_FORGET else None, None, None, None)
+                else (
+                    None,
+                    None,
+                    None,
+                    None,
+                    simhash if kind == lib.FS_FORGET else None,
+                    None,
+                    None,
+                    None,
+                )
             )
             for number, time, position, simhash, head, head_end, sketch, sketch_end, digest, at, kind in entries
         ]

@@ -35,7 +35,21 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
         copies.setdefault(parent, []).append(copy)
     undelivered = sources.ranges()
     found = []
-    for number, scope, kind, *said, source, position, time, digest, simhash, head, p_source, p_position, gone in rows:
+    for (
+        number,
+        scope,
+        kind,
+        *said,
+        source,
+        position,
+        time,
+        digest,
+        simhash,
+        head,
+        p_source,
+        p_position,
+        gone,
+    ) in rows:
         verdict = stored_verdict(id, kind == "dropped", *said)._asdict()
         del verdict["judged"]
         own = head_field(head, "source")
@@ -65,7 +79,9 @@ def stats(store: Store) -> dict[str, Any]:
         keyspace,
     )
     sql = "SELECT scheme, recipe, parsers, destination FROM firstseen_keyspaces WHERE name = ?"
-    scheme, recipe, parsers, destination = (db.execute(sql, keyspace) or [(None, "null", "{}", None)])[0]
+    scheme, recipe, parsers, destination = (
+        db.execute(sql, keyspace) or [(None, "null", "{}", None)]
+    )[0]
 
     def total(wanted: str) -> int:
         return sum(count for kind, _, count, *_ in groups if kind == wanted)

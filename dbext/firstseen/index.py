@@ -56,7 +56,9 @@ class Index:
     def behind(self, scopes: Iterable[Scope]) -> int:
         """How many entries of these scopes it lacks, at most."""
         known = self.scopes
-        return sum(s.sequence - known[s.name].sequence if s.name in known else s.entries for s in scopes)
+        return sum(
+            s.sequence - known[s.name].sequence if s.name in known else s.entries for s in scopes
+        )
 
     def follow(self, scopes: Sequence[Scope]) -> None:
         """Reads what was appended to these scopes. On Diverged or any error it ends up empty."""
@@ -73,7 +75,9 @@ class Index:
                 self.clear()
                 raise
 
-    def learn(self, scopes: Iterable[Scope], heads: bytes, vectors: Iterable[tuple[int, bytes]]) -> None:
+    def learn(
+        self, scopes: Iterable[Scope], heads: bytes, vectors: Iterable[tuple[int, bytes]]
+    ) -> None:
         """Takes in what this worker has just committed, as `follow` would have read it."""
         try:
             self._load(heads, vectors)

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -47,7 +47,7 @@ def open(
     identity: str | None = None,
     vector_field: str | None = None,
     vector_model: str | None = None,
-    vector_distance: float = 0.1,
+    vector_distance: float | None = None,
     vector_drop: bool = False,
     choose: Chooser | None = None,
     lock_timeout: float = 30.0,
@@ -72,6 +72,8 @@ def open(
     }
     given = {name: value for name, value in recipe.items() if value}
     Recipe.new(given)  # a mistake in it must not leave a file behind
+    if vector_distance is None:
+        vector_distance = 0.02 if vector_drop else 0.1
     settings = Settings(
         id_field=id_field,
         time_field=time_field,
@@ -102,7 +104,9 @@ def _names(names: Names) -> tuple[str, ...]:
 class Keyspace:
     """An open keyspace. Threads may share one; each process opens its own."""
 
-    def __init__(self, address: str | os.PathLike[str], db: Database, catalog: Catalog, settings: Settings) -> None:
+    def __init__(
+        self, address: str | os.PathLike[str], db: Database, catalog: Catalog, settings: Settings
+    ) -> None:
         self._address, self._catalog, self._settings = address, catalog, settings
         self.db = db
         self.name, self.recipe = catalog.keyspace, catalog.recipe
@@ -110,7 +114,7 @@ class Keyspace:
         self._source = f"add-{secrets.token_hex(4)}"
         self._source_ids = {self._source: source_id("add", self._source)}
         self._position = 0
-        self._run: Run | None = None
+        self._idle_runs: list[Run] = []
         self._once: Once | None = None
 
     @property
@@ -131,15 +135,24 @@ class Keyspace:
     @property
     def reads(self) -> tuple[str, ...]:
         """The fields that the user has named."""
-        return (*self.recipe.reads, *filter(None, (self._settings.id_field, self._settings.time_field)))
+        return (
+            *self.recipe.reads,
+            *filter(None, (self._settings.id_field, self._settings.time_field)),
+        )
 
     def check_fields(self, documents: Sequence[Any]) -> None:
         """Raises UsageError if a named field that is not optional is in none of the documents.
 
         A stored recipe has passed this check once, and its fields may be missing for a while.
         """
-        exempt = self.recipe.optional_fields if self.is_new else self.recipe.reads + self.recipe.optional_fields
-        check_fields(documents, [name for name in self.reads if name not in exempt], self.recipe.is_plain)
+        exempt = (
+            self.recipe.optional_fields
+            if self.is_new
+            else self.recipe.reads + self.recipe.optional_fields
+        )
+        check_fields(
+            documents, [name for name in self.reads if name not in exempt], self.recipe.is_plain
+        )
 
     def add(self, documents: Iterable[Document]) -> list[Verdict]:
         """Decides and remembers, all or nothing. One verdict for each document, in order."""
@@ -151,18 +164,16 @@ class Keyspace:
         # If the commit's answer is lost, the caller gets no verdicts and must be able to try
         # again. So the entries count as delivered only once we know that it will get them.
         with self.db.mutex:
-            run = self._run = self._run or self.run()
-            self._run = None
-            try:
-                batch = run.prepare(documents, self._origins(len(documents)))
-                verdicts = run.add(batch)
-                with suppress(StoreError):
-                    run.delivered(batch)
-                    self._run = run
-                return verdicts
-            finally:
-                if self._run is None:
-                    run.close()
+            run = self._idle_runs.pop() if self._idle_runs else self.run()
+        with ExitStack() as on_failure:
+            on_failure.enter_context(run)
+            batch = run.prepare(documents, self._origins(len(documents)))
+            verdicts = run.add(batch)
+            with suppress(StoreError):
+                run.delivered(batch)
+                on_failure.pop_all()
+                self._idle_runs.append(run)
+        return verdicts
 
     def check(self, documents: Iterable[Document]) -> list[Verdict]:
         """The verdicts that `add` would give now. Nothing is remembered."""
@@ -201,7 +212,7 @@ class Keyspace:
             if self._once is None:
                 from .once import Once
 
-                self._once = Once(self._address)
+                self._once = Once(self._address, self.name)
         return self._once.once(identity, work, ttl=ttl, **options)
 
     def explain(self, id: object) -> list[dict[str, Any]]:
@@ -211,9 +222,14 @@ class Keyspace:
     def stats(self) -> dict[str, Any]:
         return history.stats(self._worker.store)
 
+    def drop(self) -> None:
+        """Deletes the keyspace and all that it remembers."""
+        self._catalog.drop()
+        self._worker.index.clear()
+
     def close(self) -> None:
-        if self._run:
-            self._run.close()
+        while self._idle_runs:
+            self._idle_runs.pop().close()
         if self._once:
             self._once.close()
         self._worker.index.clear()
@@ -223,7 +239,10 @@ class Keyspace:
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
     ) -> None:
         self.close()
 
@@ -241,5 +260,7 @@ class Keyspace:
             self._position += count
             return Origins([self._source] * count, range(self._position - count, self._position))
 
-    def _batch(self, documents: list[Document], origins: Origins, named: tuple[str, str] | None = None) -> Batch:
+    def _batch(
+        self, documents: list[Document], origins: Origins, named: tuple[str, str] | None = None
+    ) -> Batch:
         return Batch(self.recipe, self._settings, documents, origins, self._source_ids, named=named)

@@ -102,7 +102,9 @@ class Leases(Owners):
         self._extend(owner)
         if owner not in self._renewing:
             released = self._renewing[owner] = threading.Event()
-            threading.Thread(target=self._renew, args=(owner, needed, released), daemon=True).start()
+            threading.Thread(
+                target=self._renew, args=(owner, needed, released), daemon=True
+            ).start()
 
     def _extend(self, owner: int) -> None:
         self._db.execute(
@@ -124,7 +126,8 @@ class Leases(Owners):
             if released := self._renewing.pop(owner, None):
                 released.set()
             self._db.execute(
-                f"DELETE FROM firstseen_leases WHERE owner = ? OR expires < {self._NOW} - 86400", [owner]
+                f"DELETE FROM firstseen_leases WHERE owner = ? OR expires < {self._NOW} - 86400",
+                [owner],
             )
 
     def alive(self, owners: Collection[int]) -> set[int]:

@@ -45,7 +45,9 @@ class Recipe:
             given = {"fields": ("title",), "url_field": "url", **given}
         recipe = cls(**given)
         if recipe.preset not in PRESETS:
-            raise UsageError(f"no preset is named {recipe.preset!r}: use one of {', '.join(PRESETS)}")
+            raise UsageError(
+                f"no preset is named {recipe.preset!r}: use one of {', '.join(PRESETS)}"
+            )
         if len(set(recipe.fields)) < len(recipe.fields):
             raise UsageError(f"name each field once, not {', '.join(recipe.fields)}")
         if not all(name and name.isprintable() for name in recipe.fields):
@@ -62,7 +64,9 @@ class Recipe:
                 f"keyspace {keyspace!r} holds fingerprints of scheme {scheme}, and this release "
                 f"makes scheme {lib.FS_SCHEME}: upgrade firstseen"
             )
-        recipe = cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()})
+        stored: dict[str, Any] = json.loads(text)
+        stored |= {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+        recipe = cls(**stored)
         differences = [
             f"{name} {_shown(getattr(recipe, name))}, not {_shown(value)}"
             for name, value in given.items()

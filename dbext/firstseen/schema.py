@@ -5,7 +5,11 @@ from .errors import StoreError
 
 _TYPES = {
     "sqlite": {"key": "INTEGER", "counter": "INTEGER", "bytes": "BLOB"},
-    "postgres": {"key": "bigint", "counter": "bigint GENERATED ALWAYS AS IDENTITY", "bytes": "bytea"},
+    "postgres": {
+        "key": "bigint",
+        "counter": "bigint GENERATED ALWAYS AS IDENTITY",
+        "bytes": "bytea",
+    },
 }
 _POSTGRES_LOCK = int.from_bytes(b"1stseen")
 

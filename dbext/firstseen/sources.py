@@ -62,13 +62,27 @@ class Sources:
             ON CONFLICT (keyspace, id) DO UPDATE SET {changes} lagging = 1, seen_at = excluded.seen_at
             """,
             [
-                (self._keyspace, s.id, label(s.name), reader.group, reader.owner, s.first, s.end, s.clock, now)
+                (
+                    self._keyspace,
+                    s.id,
+                    label(s.name),
+                    reader.group,
+                    reader.owner,
+                    s.first,
+                    s.end,
+                    s.clock,
+                    now,
+                )
                 for s in sorted(spans)
             ],
         )
 
     def delivered(self, spans: Iterable[Span]) -> None:
-        self._update("first_undelivered = ?", "", [(span.end, self._keyspace, span.id) for span in sorted(spans)])
+        self._update(
+            "first_undelivered = ?",
+            "",
+            [(span.end, self._keyspace, span.id) for span in sorted(spans)],
+        )
 
     def caught_up(self, ids: Iterable[int]) -> None:
         self._update(
@@ -81,7 +95,8 @@ class Sources:
         if rows:
             with self._db.transaction():
                 self._db.execute_many(
-                    f"UPDATE firstseen_sources SET {changes} WHERE keyspace = ? AND id = ? {condition}", rows
+                    f"UPDATE firstseen_sources SET {changes} WHERE keyspace = ? AND id = ? {condition}",
+                    rows,
                 )
 
     def finish(self, owner: int) -> None:
@@ -108,7 +123,8 @@ class Sources:
             others = [
                 (id, first, end, owner)
                 for id, _, first, end, owner, group in self.ranges()
-                if not reader or (owner != reader.owner and (group is None or group != reader.group))
+                if not reader
+                or (owner != reader.owner and (group is None or group != reader.group))
             ]
             unsure = {owner for *_, owner in others} - dead
             # An owner that is gone may have delivered just before it went, so look again.
@@ -125,4 +141,7 @@ class Sources:
         )
         runs = {owner for _, owner, group in rows if group is None}
         alive = self.owners.alive(runs) if runs else runs
-        return min((clock for clock, owner, group in rows if group is not None or owner in alive), default=None)
+        return min(
+            (clock for clock, owner, group in rows if group is not None or owner in alive),
+            default=None,
+        )

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 import sqlite_utils
-from sqlite_utils.utils import sqlite3
+from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
 
 from .database import Database, Row
 from .errors import StoreError, StoreUnavailable, UsageError

@@ -27,13 +27,17 @@ def sweep(store: Store, sources: Sources, window: int, before: Scope, scope: Sco
     horizon = clock - window - window // 4
 
     limit = steps * STEP * PACE
-    rows = store.span("time, kind, parent, source, position", scope.start + scope.swept, scope.last - STEP, limit)
+    rows = store.span(
+        "time, kind, parent, source, position", scope.start + scope.swept, scope.last - STEP, limit
+    )
     undelivered: dict[str, list[range]] = {}
     for _, name, first, end, *_ in sources.ranges():
         undelivered.setdefault(name, []).append(range(first, end))
-    expired = []
+    expired: list[int] = []
     for number, time, kind, parent, source, position in rows:
-        if time < horizon and not (source in undelivered and any(position in r for r in undelivered[source])):
+        if time < horizon and not (
+            source in undelivered and any(position in r for r in undelivered[source])
+        ):
             # What a forget entry hides must not outlive it.
             expired += (number, parent) if kind == "forget" else (number,)
     return scope._replace(

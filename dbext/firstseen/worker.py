@@ -69,7 +69,10 @@ class Worker:
                 with self.db.mutex:
                     return attempt()
             except Diverged:
-                log.warning("keyspace %r has changed under this worker: reading it afresh", self.store.keyspace)
+                log.warning(
+                    "keyspace %r has changed under this worker: reading it afresh",
+                    self.store.keyspace,
+                )
             except LockFreed as error:
                 log.warning("%s", error)
             except Undelivered:
@@ -117,8 +120,8 @@ class Worker:
         found = self.store.scopes(names)
         if found and not self.index.scopes:
             self.catalog.verify()
-        if len(found) < len(names) and self.index.scopes.keys() & names - {s.name for s in found}:
-            self.index.clear()
+        if len(found) < len(names) and (set(names) - {s.name for s in found}) & self.index.scopes.keys():
+            self.index.clear()  # a scope that we hold is gone
         self.index.follow(found)
         # A scope that does not exist yet borrows an id that no real one has.
         known = self.index.scopes
@@ -173,7 +176,9 @@ class Worker:
 
     def _orphans(self, entries: Entries) -> dict[int, list[str]]:
         orphans: dict[int, list[str]] = {}
-        for parent, id in self.store.copies_of(list(entries.forgotten)) if entries.forgotten else ():
+        for parent, id in (
+            self.store.copies_of(list(entries.forgotten)) if entries.forgotten else ()
+        ):
             orphans.setdefault(entries.forgotten[parent], []).append(id)
         return orphans
 
