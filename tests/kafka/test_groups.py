@@ -101,6 +101,26 @@ def test_mistyped_field_stops_before_anything_is_stored(pipeline):
         assert seen.is_new
 
 
+def test_links_preset(pipeline):
+    urls = [
+        "https://example.org/a?utm_source=x",
+        "http://www.example.org/a/",
+        "https://example.org/b",
+    ]
+    pipeline.fields = ["--preset", "links", "--url-field", "url"]
+    pipeline.send({"id": str(at), "url": url} for at, url in enumerate(urls))
+    pipeline.drain()
+    assert pipeline.ids() == ["0", "2"]
+
+
+def test_choose_that_raises_publishes_nothing(pipeline, tmp_path):
+    (tmp_path / "picky.py").write_text("def choose(*_):\n    raise KeyError('no')\n")
+    pipeline.send([A, {**A, "id": "again"}])
+    log = pipeline.drain("--choose", "picky:choose", env={"PYTHONPATH": str(tmp_path)}, code=2)
+    assert "KeyError" in log
+    assert (pipeline.published(), pipeline.committed()) == ([], 0)
+
+
 def test_missing_topic(each_pipeline):
     each_pipeline.output = "mistyped"
     [line] = each_pipeline.drain(code=2).splitlines()

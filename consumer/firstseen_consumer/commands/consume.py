@@ -10,35 +10,62 @@ from firstseen_consumer import options
 from firstseen_consumer.kafka.options import Source, source_options
 from firstseen_consumer.tally import Tally
 
-SHADOW = ".shadow"
 
-
-# fmt: off
 @click.command("consume", cls=options.Command)
 @click.option("--output", metavar="TOPIC", required=True, help="Receives the novel records.")
-@click.option("--group", metavar="NAME",
-              help="The consumer group that workers share. Default: firstseen-OUTPUT.")
-@click.option("--duplicates", metavar="TOPIC",
-              help="Receives what was dropped, with the parent and rule in headers.")
-@click.option("--dead-letter", metavar="TOPIC",
-              help="Receives what is unreadable and what the output cannot take.")
-@click.option("--shadow", is_flag=True,
-              help="Forward everything with verdict headers, in a group and keyspace of its own.")
+@click.option(
+    "--group",
+    metavar="NAME",
+    help="The consumer group that workers share. Default: firstseen-OUTPUT.",
+)
+@click.option(
+    "--duplicates",
+    metavar="TOPIC",
+    help="Receives what was dropped, with the parent and rule in headers.",
+)
+@click.option(
+    "--dead-letter",
+    metavar="TOPIC",
+    help="Receives what is unreadable and what the output cannot take.",
+)
+@click.option(
+    "--shadow",
+    is_flag=True,
+    help="Forward everything with verdict headers, in a group and keyspace of its own.",
+)
 @click.option("--drain", is_flag=True, help="Exit at the end that the input had at the start.")
-@click.option("--share", is_flag=True,
-              help="Use a keyspace that serves another topic: a document reaches only one of them.")
-@click.option("--format", default="json", help="Of the values. Default: json.",
-              type=click.Choice(["json", "text", "avro", "protobuf"], case_sensitive=False))
+@click.option(
+    "--share",
+    is_flag=True,
+    help="Use a keyspace that serves another topic: a document reaches only one of them.",
+)
+@click.option(
+    "--format",
+    default="json",
+    help="Of the values. Default: json.",
+    type=click.Choice(["json", "text", "avro", "protobuf"], case_sensitive=False),
+)
 @source_options
-@click.option("--compression", help="Of the output. Default: none.", default="none",
-              type=click.Choice(["none", "gzip", "snappy", "lz4", "zstd"], case_sensitive=False))
-@click.option("--batch-size", metavar="RECORDS", type=click.IntRange(1, 100_000), default=4000,
-              help="The most records in one transaction. Default: 4000.")
-@click.option("--monitor", metavar="[HOST:]PORT",
-              help="Serve /metrics, /healthz and /readyz, on loopback unless a host is given.")
+@click.option(
+    "--compression",
+    help="Of the output. Default: none.",
+    default="none",
+    type=click.Choice(["none", "gzip", "snappy", "lz4", "zstd"], case_sensitive=False),
+)
+@click.option(
+    "--batch-size",
+    metavar="RECORDS",
+    type=click.IntRange(1, 100_000),
+    default=4000,
+    help="The most records in one transaction. Default: 4000.",
+)
+@click.option(
+    "--monitor",
+    metavar="[HOST:]PORT",
+    help="Serve /metrics, /healthz and /readyz, on loopback unless a host is given.",
+)
 @options.progress_option
 @options.keyspace_options
-# fmt: on
 def command(
     source: Source | None,
     output: str,
@@ -66,7 +93,7 @@ def command(
     """
     from firstseen_consumer.kafka.patience import Patience
     from firstseen_consumer.kafka.topics import Names
-    from firstseen_consumer.kafka.worker import Worker
+    from firstseen_consumer.kafka.worker import SHADOW, Worker
     from firstseen_consumer.monitor import Monitor
 
     if source is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from firstseen.delivery import Batch, Run
-from firstseen.documents import Unjudged
+from firstseen.documents import UNSENDABLE, Unjudged
 from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
 
@@ -40,9 +40,11 @@ class Job:
     goal: Offsets | None  # where a drain ends
     patience: Patience
     tally: Tally
-    unchecked: bool  # the fields of a new keyspace, against its first documents
     dead_letters: int = 0
     failures: int = 0  # of Kafka, since it last worked
+
+    def __post_init__(self) -> None:
+        self.unchecked = self.seen.is_new  # Its fields have yet to meet a document.
 
 
 class Prepared(NamedTuple):
@@ -91,10 +93,10 @@ class Session:
             job.seen.check_fields(readable)
             job.unchecked = False
         for at in dead:
-            documents[at] = screen.UNSENDABLE
-        if self._topics.dead_letter and not job.shadow:
-            dead |= {at: "unreadable" for at, each in enumerate(documents) if each == UNREADABLE}
+            documents[at] = Unjudged(UNSENDABLE)
         batch = job.run.prepare(documents, screen.origins(intake.records))
+        if self._topics.dead_letter and not job.shadow:
+            dead |= {at: why for at, why in batch.reasons.items() if why == UNREADABLE.reason}
         return Prepared(intake, batch, dead, obstacle)
 
     def _deliver(self, prepared: Prepared) -> None:

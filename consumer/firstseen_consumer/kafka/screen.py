@@ -13,7 +13,6 @@ from firstseen_consumer.kafka.client import Record, Refused
 from firstseen_consumer.kafka.options import Source
 from firstseen_consumer.kafka.read import Intake, offsets_after, source
 
-UNSENDABLE = Unjudged("unsendable")
 _EMPTY = Unjudged("empty")
 
 _WHY = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from firstseen.keyspace import Keyspace
 
+from firstseen.errors import UsageError
 from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Interrupted
 from firstseen_consumer.kafka.deliver import Job, Session
@@ -18,8 +19,16 @@ from firstseen_consumer.tally import Tally
 
 log = logging.getLogger(__name__)
 
+SHADOW = ".shadow"
+
 _BATCH_BYTES = 1 << 20
 _CLIENT_SLACK = 4096  # A client's estimate of a record's size is not exact.
+
+
+def _destinations(seen: Keyspace, name: str) -> list[str | None]:
+    """Empty if no such keyspace is stored, whatever was so when `seen` was opened."""
+    rows = seen.db.execute("SELECT destination FROM firstseen_keyspaces WHERE name = ?", [name])
+    return [destination for (destination,) in rows]
 
 
 class Worker(NamedTuple):
@@ -35,20 +44,17 @@ class Worker(NamedTuple):
     tally: Tally
 
     def work(self) -> None:
-        connection, retry = self.feed.connection, self.patience.retry
+        connection = self.feed.connection
         self.names.check()
         with topics.first_contact(connection) as admin:
             known = topics.describe(admin, self.names, bool(connection.compression))
-            partitions = topics.partitions(known.inputs)
-            goal = admin.offsets(partitions, "stable") if self.drain else None
+            goal = admin.offsets(topics.partitions(known.inputs), "stable") if self.drain else None
         with (
-            retry(lambda: self._open(known)) as seen,
+            self.patience.retry(lambda: self._open(known)) as seen,
             seen.run(group=self.group) as run,
             Seat(connection, self.group) as seat,
         ):
-            job = Job(
-                self.feed, seen, run, self.shadow, goal, self.patience, self.tally, seen.is_new
-            )
+            job = Job(self.feed, seen, run, self.shadow, goal, self.patience, self.tally)
             while not self.patience.stopping:
                 try:
                     self._session(job, seat)
@@ -62,21 +68,28 @@ class Worker(NamedTuple):
     def _open(self, known: topics.Topics) -> Keyspace:
         # Compaction keeps only a key's last value, so every change to a key has to get through.
         defaults = {"identity": "key"} if known.output.compacted else self.feed.defaults
+        output, live = self.names.output, self.keyspace.name.removesuffix(SHADOW)
         with contextlib.ExitStack() as on_failure:
             seen = on_failure.enter_context(self.keyspace.open(**defaults | self.keyspace.settings))
-            seen.serve(self.names.output, share=self.share)
+            if self.shadow and output in _destinations(seen, live):
+                raise UsageError(
+                    f"{output} is the live output of keyspace {live}, and --shadow would fill it "
+                    "with repeats. Give the shadow run another --output."
+                )
+            # A shadow run keeps nothing from its output, so it may change it.
+            seen.serve(output, share=self.share or self.shadow)
             on_failure.pop_all()
         return seen
 
     def _session(self, job: Job, seat: Seat) -> None:
         """New clients that start from the committed offsets are the one cure for every failure."""
-        connection = self.feed.connection
+        connection, retry = self.feed.connection, self.patience.retry
         library = connection.library()
         with contextlib.ExitStack() as clients:
             admin = clients.enter_context(contextlib.closing(library.Admin(connection)))
             known = topics.describe(admin, self.names, bool(connection.compression))
             partitions = topics.partitions(known.inputs)
-            self.patience.retry(lambda: job.run.expect(list(map(source, partitions))))
+            retry(lambda: job.run.expect(list(map(source, partitions))))
 
             limits = [topic.max_bytes for topic in known.written]
             sizes = min(*limits, _BATCH_BYTES), max(limits) + _CLIENT_SLACK
@@ -88,16 +101,13 @@ class Worker(NamedTuple):
             lost = self.patience.monitor.lost
             reader = Reader(admin, consumer, partitions, self.batch_size, seat.joined, lost)
             clients.callback(reader.leave)
-            if job.unchecked and any(consumer.committed(partitions).values()):
-                self._warn_if_empty()
-            Session(job, known, reader, producer).work()
 
-    def _warn_if_empty(self) -> None:
-        # Opened again, since the offsets may be those of a peer that started when we did.
-        with self.patience.retry(self.keyspace._replace(settings={}).open) as seen:
-            if seen.is_new:
+            # The offsets come first: they may be a peer's, which stores before it commits them.
+            resumed = job.seen.is_new and any(consumer.committed(partitions).values())
+            if resumed and not retry(lambda: _destinations(job.seen, job.seen.name)):
                 log.warning(
                     "group %s has offsets, but keyspace %s is empty, so repeats of what the group "
                     "has read will pass. If that is a surprise, check --db and --keyspace.",
-                    *(self.group, self.keyspace.name),
+                    *(self.group, job.seen.name),
                 )
+            Session(job, known, reader, producer).work()
