@@ -12,13 +12,15 @@ typedef enum {
     FS_KIND_NOTICE,   /* marks a byline or a footer */
     FS_KIND_REVISION, /* announces a correction or an update */
     FS_KIND_SKIPPED,  /* part of a time stamp, or a scale word that joined its figure */
-    FS_KIND_FIGURE = 8,
+    FS_KIND_FIGURE = 7,
     FS_KIND_YEAR,
+    FS_KIND_EXACT, /* millions written in full, which follow their rounded figure */
     FS_KIND_UNIT,
     FS_KIND_DATE,
     FS_KIND_RELATIVE, /* "tomorrow" */
     FS_KIND_NEGATION,
     FS_KIND_POLAR,     /* has an opposite */
+    FS_KIND_COUNTED,   /* follows a figure, and so may be its unit */
     FS_KIND_NAME = 16, /* plus four bits of its first letter */
 } fs_kind;
 
@@ -31,7 +33,7 @@ typedef enum {
     FS_ROLE_AGO,    /* ends one */
     FS_ROLE_SCALE,  /* "million" */
     FS_ROLE_OPENER, /* marks a notice when it opens a sentence */
-    FS_ROLE_CLITIC, /* the t of "isn't" */
+    FS_ROLE_SUFFIX, /* the t of "isn't", the th of "4th" */
 } fs_role;
 
 /* Words that are spelt in several ways have the kind, the role and the value of the first. */

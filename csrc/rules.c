@@ -4,13 +4,14 @@
 typedef struct {
     uint32_t fresh_percent;  /* of the body's content words may be fresh */
     uint32_t sentence_fresh; /* fresh words make a sentence new, however long it is */
+    uint32_t edits_a_doubt;  /* so many edits excuse one doubtful change of fact */
     int swaps_in_legible, swaps_in_any; /* whether plain words may be swapped */
 } limits;
 
 static const limits LIMITS[] = {
-    [FS_LOOSE] = {35, 12, 1, 1},
-    [FS_NORMAL] = {22, 6, 1, 0},
-    [FS_STRICT] = {10, 3, 0, 0},
+    [FS_LOOSE] = {45, 12, 1, 1, 1},
+    [FS_NORMAL] = {30, 6, 2, 1, 0},
+    [FS_STRICT] = {10, 3, FS_MAX_EDITS + 1, 0, 0},
 };
 
 #define LONGEST_NOTICE 12 /* fresh words other than names */
@@ -30,12 +31,25 @@ static fs_kind kind_of_fact(fs_fact fact)
     return (fs_kind)(fact >> FS_FACT_KIND_SHIFT);
 }
 
+/* Several figures that agree say that two texts tell of one event, as many words would. */
+static int is_record(const fs_comparison *c)
+{
+    uint32_t figures = 0;
+    for (uint32_t i = 0; i < c->newcomer.header.terms; i++)
+        figures += fs_kind_of(fs_term_at(c, i)) == FS_KIND_FIGURE;
+    return figures >= 4 && figures * 10 >= c->newcomer.header.terms;
+}
+
 /* short-text: all that may differ is a notice, an inserted function word, or a shorter ending. */
 static int short_text(const fs_comparison *c)
 {
+    if (is_record(c) && (c->edit_count > 1 || !c->edits[0].content || c->edits[0].title))
+        return !c->edit_count;
+    if (c->newcomer.header.words >= 40 && c->edit_count >= 3)
+        return 0;
     for (const fs_edit *edit = c->edits; edit < c->edits + c->edit_count; edit++) {
-        int shortened = edit->from == edit->to && is_break(c, edit->to) && !edit->title;
-        if (!shortened && !(edit->inserted && (edit->notice || !edit->content)))
+        int shortened = edit->from == edit->to && (is_break(c, edit->to) || c->lost >= 10);
+        if (!(edit->title && !edit->fresh) && !shortened && !(edit->inserted && (edit->notice || !edit->content)))
             return 1;
     }
     return !c->edit_count;
@@ -49,11 +63,11 @@ static int new_words(const fs_comparison *c, const limits *limit)
 
 /* What the parent's unmatched facts have to do with one of the newcomer's strays. */
 typedef struct {
-    int moved;   /* one has its value */
-    int ousted;  /* the kind of one that had both its neighbours */
-    int rival;   /* one of its kind had one of its neighbours */
-    int vacancy; /* one is of its kind */
-    int cut;     /* it may be the stump of one: a name with the same start, now followed by other words */
+    fs_kind ousted; /* the kind of one that had both its neighbours, or 0 */
+    int rival;      /* one of its family had one of its neighbours */
+    int alike;      /* such a one is a name with its first letter */
+    int vacancy;    /* one is of its family */
+    int moved;      /* one has its value */
 } relation;
 
 static fs_kind family(fs_kind kind)
@@ -70,11 +84,11 @@ static relation relate(const fs_comparison *c, fs_fact stray)
         fs_fact fact = fs_parent_fact(c, number), differs = fact ^ stray;
         int left = !(differs & FS_FACT_LEFT), right = !(differs & FS_FACT_RIGHT);
         int kin = family(kind_of_fact(fact)) == family(kind_of_fact(stray));
-        r.moved |= !(differs & FS_FACT_VALUE);
-        r.ousted = left && right ? (int)family(kind_of_fact(fact)) : r.ousted;
+        r.ousted = left && right ? family(kind_of_fact(fact)) : r.ousted;
         r.rival |= kin & (left | right);
+        r.alike |= (left | right) & (kind_of_fact(fact) == kind_of_fact(stray));
         r.vacancy |= kin;
-        r.cut |= left & !right & (kind_of_fact(fact) == kind_of_fact(stray));
+        r.moved |= !(differs & FS_FACT_VALUE);
     }
     return r;
 }
@@ -82,62 +96,124 @@ static relation relate(const fs_comparison *c, fs_fact stray)
 /* One stretch was taken out, leaving at most the stump of a word. */
 static int is_one_cut(const fs_comparison *c)
 {
-    return c->edit_count == 1 && c->edits[0].to - c->edits[0].from <= 1 && c->lost >= 2;
+    int16_t shorter = (int16_t)(c->parent.header.characters - c->newcomer.header.characters);
+    return c->edit_count == 1 && c->edits[0].to - c->edits[0].from <= 1 && c->lost >= 2 &&
+           shorter >= 10;
 }
 
 static fs_rule rule_for(fs_kind kind)
 {
     return kind == FS_KIND_NAME       ? FS_CHANGED_NAME
            : kind == FS_KIND_NEGATION ? FS_CHANGED_NEGATION
-           : kind <= FS_KIND_YEAR     ? FS_CHANGED_FIGURE
+           : kind <= FS_KIND_EXACT    ? FS_CHANGED_FIGURE
                                       : FS_CHANGED_FACT;
 }
 
-/* changed-figure, changed-negation, changed-name, changed-fact: for one stray. */
-static fs_rule changed_fact(const fs_comparison *c, uint32_t at, const fs_edit *edit)
+static int appears(const fs_comparison *c, fs_term term, fs_term where)
+{
+    for (uint32_t i = 0; i < c->newcomer.header.terms; i++)
+        if ((fs_term_at(c, i) & (~0xffu | FS_TERM_TITLE)) == ((term & ~0xffu) | where))
+            return 1;
+    return 0;
+}
+
+static int is_full_name(const fs_comparison *c, const fs_edit *edit)
+{
+    for (uint32_t i = edit->from; i < edit->to; i++)
+        if (fs_kind_of(fs_term_at(c, i)) < FS_KIND_NAME)
+            return 0;
+    return edit->to - edit->from > 1 && !edit->title;
+}
+
+typedef enum { SAME, DOUBTFUL, CHANGED } evidence;
+
+/* How surely a stray of this kind changes a fact. `edit` is the one it is in, or NULL. */
+static evidence weigh(const fs_comparison *c, uint32_t at, const fs_edit *edit, relation r)
 {
     fs_kind kind = family(fs_kind_of(fs_term_at(c, at)));
-    relation r = relate(c, fs_fact_at(c, at));
     int fresh = c->marks[at] & FS_MARK_FRESH;
     int replaces = edit && !edit->inserted && !edit->notice;
-    int tight = replaces && edit->to - edit->from <= 2;
+    int size = edit ? edit->to - edit->from : 0, title = edit && edit->title;
+    int reworded = c->edit_count >= 8 && replaces && size > 4;
+    fs_kind next = fs_kind_of(fs_term_at(c, at + 1));
+    int dated = kind == FS_KIND_DATE || kind == FS_KIND_RELATIVE;
 
-    if (edit && edit->title && !fresh && kind == FS_KIND_NAME && r.ousted <= FS_KIND_YEAR)
-        return r.ousted ? FS_CHANGED_FIGURE : FS_NO_RULE;
-    /* "yesterday" becomes "Saturday" as a story ages. */
-    if (r.ousted && !(r.ousted == FS_KIND_RELATIVE && kind == FS_KIND_DATE))
-        return rule_for(r.ousted);
-    int changed;
+    if (r.ousted && r.ousted <= FS_KIND_EXACT)
+        return CHANGED;
     switch (kind) {
     case FS_KIND_FIGURE:
-        changed = r.rival || (fresh || (r.vacancy && !r.moved));
-        break;
+        if (r.rival && !r.moved)
+            return CHANGED;
+        if (!fresh && !r.rival && (r.moved || !r.vacancy))
+            return SAME;
+        return reworded || (c->edit_count >= 3 && !r.vacancy) ? DOUBTFUL : CHANGED;
+    case FS_KIND_EXACT:
+        return r.rival ? CHANGED : SAME;
     case FS_KIND_YEAR:
-        changed = !(edit && edit->notice) && (r.rival || (replaces && fresh && r.vacancy));
-        break;
+        return replaces && (r.rival || (fresh && r.vacancy)) ? CHANGED : SAME;
     case FS_KIND_NEGATION:
-        changed = 1;
-        break;
+        return reworded ? DOUBTFUL : CHANGED;
     case FS_KIND_NAME:
-        changed = replaces && fresh && r.rival && (tight || !edit->title) && !(r.cut && is_one_cut(c));
+        if (c->edit_count >= 3u - r.alike && (next == FS_KIND_FIGURE || next == FS_KIND_DATE) && is_record(c))
+            return SAME;
+        if (fresh && !title && replaces && appears(c, fs_term_at(c, at), FS_TERM_TITLE))
+            return CHANGED;
+        if (!r.alike && (r.ousted == kind || (r.rival && fresh && replaces && is_full_name(c, edit))))
+            return CHANGED;
+        if (replaces && fresh && r.rival && (size <= 2 || !title) && !(r.alike && is_one_cut(c)))
+            return DOUBTFUL;
         break;
     case FS_KIND_POLAR:
-        changed = r.rival || (tight && fresh && !edit->title);
+        if (r.ousted == kind)
+            return CHANGED;
+        if (r.rival || (replaces && size <= (fresh ? 2 : 1)))
+            return DOUBTFUL;
         break;
     case FS_KIND_UNIT:
     case FS_KIND_DATE:
     case FS_KIND_RELATIVE:
-        changed = r.rival || (replaces && fresh && r.vacancy && !r.moved);
+        if (r.rival)
+            return r.ousted || c->edit_count < 4 ? CHANGED : DOUBTFUL;
+        if (replaces && fresh && r.vacancy && !r.moved)
+            return DOUBTFUL;
+        break;
+    case FS_KIND_COUNTED:
+        if (r.rival && !is_one_cut(c))
+            return DOUBTFUL;
         break;
     default:
-        changed = 0;
+        if (title && !fresh)
+            return SAME;
     }
-    return changed ? rule_for(kind) : FS_NO_RULE;
+    /* "yesterday" becomes "Saturday" as a story ages. */
+    if (dated && (r.ousted == FS_KIND_DATE || r.ousted == FS_KIND_RELATIVE))
+        return SAME;
+    return r.ousted ? DOUBTFUL : SAME;
+}
+
+/* changed-figure, changed-negation, changed-name, changed-fact. A doubtful change is the point of an
+ * edit that stands alone, but a side effect of a text that was reworded throughout. */
+static fs_rule changed_fact(const fs_comparison *c, const limits *limit)
+{
+    uint32_t rewordings = 0, doubts = 0;
+    for (const fs_edit *edit = c->edits; edit < c->edits + c->edit_count; edit++)
+        rewordings += !edit->notice;
+    for (uint32_t i = 0; i < c->stray_count; i++) {
+        uint32_t at = c->strays[i].at, edit = c->strays[i].edit;
+        relation r = relate(c, fs_fact_at(c, at));
+        evidence found = weigh(c, at, edit < c->edit_count ? &c->edits[edit] : NULL, r);
+        doubts += found == DOUBTFUL;
+        if (found == CHANGED || doubts * limit->edits_a_doubt > rewordings)
+            return rule_for(r.ousted ? r.ousted : family(fs_kind_of(fs_term_at(c, at))));
+    }
+    return FS_NO_RULE;
 }
 
 /* changed-negation: one of the parent's is gone, though the words on one side of it are not. */
 static int dropped_negation(const fs_comparison *c)
 {
+    if (!c->parent.header.legible && is_one_cut(c) && (c->edits[0].fresh || c->lost >= 8))
+        return 0;
     for (uint32_t number = 0; number < c->parent.header.facts; number++) {
         fs_fact fact = fs_parent_fact(c, number);
         if (kind_of_fact(fact) != FS_KIND_NEGATION || fs_is_matched(c, number))
@@ -147,18 +223,10 @@ static int dropped_negation(const fs_comparison *c)
         for (const fs_edit *edit = c->edits; edit < c->edits + c->edit_count; edit++) {
             fs_term left = fs_term_at(c, edit->from - 1u), right = fs_term_at(c, edit->to);
             fs_fact differs = fact ^ fs_make_fact(left, 0, right);
-            if (!(differs & FS_FACT_LEFT) || !(differs & FS_FACT_RIGHT))
+            if (!(differs & FS_FACT_LEFT) + !(differs & FS_FACT_RIGHT) > (c->lost > 60))
                 return 1;
         }
     }
-    return 0;
-}
-
-static int in_body(const fs_comparison *c, fs_term term)
-{
-    for (uint32_t i = 0; i < c->newcomer.header.terms; i++)
-        if (!((fs_term_at(c, i) ^ (term & ~FS_TERM_TITLE)) & (~0xffu | FS_TERM_TITLE)))
-            return 1;
     return 0;
 }
 
@@ -166,21 +234,32 @@ static int in_body(const fs_comparison *c, fs_term term)
  * paywall for instance, is all that tells the two documents apart. */
 static int changed_title(const fs_comparison *c, const fs_edit *edit)
 {
+    if (c->edit_count == 1 && edit->fresh && !edit->inserted && edit->to - edit->from <= 2)
+        return 1;
+    if (edit->inserted && !edit->content)
+        return 0;
     uint32_t from = edit->from, content = 0, told = 0;
     while (from > FS_BREAK_TERMS && !is_break(c, from - 1))
         from--;
+    uint32_t body_edits = 0;
+    for (uint32_t i = 0; i < c->edit_count; i++)
+        body_edits += !c->edits[i].title && !c->edits[i].notice;
+    if (body_edits >= 3 || ((body_edits || edit->fresh < edit->content) && edit->from >= from + 3 && is_record(c)))
+        return 0;
     for (uint32_t i = from; i < c->newcomer.header.terms && !is_break(c, i); i++) {
         fs_term term = fs_term_at(c, i);
         content += fs_is_content(term);
-        told += fs_is_content(term) && in_body(c, term);
+        told += fs_is_content(term) && appears(c, term, 0);
     }
-    return told < 2 || told * 5 < content * 2;
+    return told < 2 || told * 3 < content;
 }
 
 /* new-sentence: one that is mostly fresh, or that is put together anew and has a fresh word. Names
  * count only where they replace something: a dateline adds no news. */
 static int new_sentence(const fs_comparison *c, const fs_edit *edit, const limits *limit)
 {
+    if (c->edit_count >= 5 && !edit->inserted)
+        return 0;
     uint32_t at = edit->from, news = 0;
     while (at > FS_BREAK_TERMS && !(fs_term_at(c, at) & FS_TERM_OPENS))
         at--;
@@ -233,12 +312,9 @@ fs_rule fs_apply_rules(fs_comparison *c, fs_strictness strictness)
         return FS_SHORT_TEXT;
     if (new_words(c, limit) || fs_match_facts(c))
         return FS_NEW_WORDS;
-    for (uint32_t i = 0; i < c->stray_count; i++) {
-        const fs_edit *edit = c->edits + c->strays[i].edit;
-        fs_rule rule = changed_fact(c, c->strays[i].at, edit < edits_end ? edit : NULL);
-        if (rule)
-            return rule;
-    }
+    fs_rule rule = changed_fact(c, limit);
+    if (rule)
+        return rule;
     if (dropped_negation(c))
         return FS_CHANGED_NEGATION;
     for (const fs_edit *edit = c->edits; edit < edits_end; edit++) {

@@ -12,6 +12,14 @@ static uint64_t hash_tokens(const fs_tokens *tokens)
     return hash;
 }
 
+static uint16_t count_characters(const fs_tokens *tokens)
+{
+    uint16_t count = 0;
+    for (size_t i = 0; i < tokens->text_size; i++)
+        count += (int8_t)tokens->text[i] >= -64; /* not a continuation byte */
+    return count;
+}
+
 static void add_to_filter(uint8_t *filter, uint32_t blocks, uint64_t hash, uint64_t wanted)
 {
     uint64_t block;
@@ -53,7 +61,7 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
 {
     const fs_lexicon *lexicon = fs_the_lexicon();
     scratch->size = 0;
-    fs_terms terms = {.terms = fs_reserve(scratch, 2 * fs_terms_room(tokens) * sizeof(fs_term))};
+    fs_terms terms = {.terms = fs_reserve(scratch, fs_terms_room(tokens) * sizeof(fs_term))};
     if (!lexicon || !terms.terms)
         return -1;
     fs_find_terms(lexicon, tokens, &terms);
@@ -67,6 +75,7 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
     if (!start)
         return -1;
     uint8_t *end = describe(&terms, &header, start + sizeof header);
+    header.characters = count_characters(tokens);
     if (terms.words < FS_TINY_WORDS)
         header.wording = hash_tokens(tokens);
     memcpy(start, &header, sizeof header);

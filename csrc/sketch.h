@@ -18,9 +18,10 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
 #define FS_FACT_SIZE 5
 
 /* A sketch is this header, the filter's blocks of 8 bytes, and the facts. */
-typedef struct {
+typedef struct __attribute__((packed)) {
     uint64_t wording; /* hash of the terms in order; of the tokens, for a tiny or too long text */
     uint16_t terms, body, facts;
+    uint16_t characters; /* modulo 65,536 */
     uint8_t words; /* 255 for any more */
     uint8_t legible;
 } fs_sketch_header;

@@ -16,7 +16,7 @@ enum {
 };
 
 #define FS_BREAK_TERMS 2  /* before, between and after the fields */
-#define FS_SHORT_WORDS 50 /* Under this length every word matters, time stamps included. */
+#define FS_SHORT_WORDS 60 /* Under this length every word matters, time stamps included. */
 
 typedef struct {
     fs_term *terms;
@@ -28,10 +28,10 @@ typedef struct {
 
 static inline size_t fs_terms_room(const fs_tokens *tokens)
 {
-    return tokens->count + FS_BREAK_TERMS * ((size_t)tokens->fields + 1);
+    return 4 * (size_t)tokens->count + FS_BREAK_TERMS * ((size_t)tokens->fields + 1);
 }
 
-/* `terms->terms` has room for twice fs_terms_room: the second half is scratch. */
+/* `terms->terms` has room for fs_terms_room, of which the last two a token are scratch. */
 void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms);
 
 static inline uint32_t fs_value(fs_term term)

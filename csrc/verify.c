@@ -3,7 +3,7 @@
 #include "rules.h"
 
 /* The resemblance, in percent, under which two texts are unrelated. */
-static const uint32_t LEAST_SIMILARITY[] = {[FS_LOOSE] = 15, [FS_NORMAL] = 20, [FS_STRICT] = 50};
+static const uint32_t LEAST_SIMILARITY[] = {[FS_LOOSE] = 15, [FS_NORMAL] = 26, [FS_STRICT] = 50};
 
 /* Outlines differ in about 128 * (1 - resemblance) bits, give or take 10. */
 int fs_outline_reach(fs_strictness strictness)

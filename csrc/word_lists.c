@@ -7,8 +7,8 @@ const fs_word_list fs_word_lists[] = {
     /* Negations, and words that take a claim back. */
     {FS_KIND_NEGATION, FS_ROLE_NONE,
      "not=cannot=never no none nobody nothing nowhere neither nor non without unable unlikely "
-     "hardly barely scarcely almost fail=fails=failed=failing refuse=refuses=refused "
-     "deny=denies=denied allegedly falsely wrongly unless except "
+     "hardly barely scarcely almost fail=fails=failed refuse=refuses=refused deny=denies=denied "
+     "allegedly falsely wrongly unless except "
      "nicht kein=keine=keinen=keinem=keiner=keines nie niemals niemand nichts ohne "
      "niet geen nooit zonder ikke inte ej aldrig ingen ekki ei ne pas jamais "
      "aucun=aucune rien sans nunca jamás ningún=ninguna=ninguno nadie nada tampoco "
@@ -19,19 +19,20 @@ const fs_word_list fs_word_lists[] = {
      "بدون ولا ولم ولن نه نیست نہیں לא אין אינו אינה בלי ללא שלא ולא नहीं न मत "
      "बिना না নয় இல்லை 안 못 않다 않는다 않았다 않은 않고 없다 없는 아니다 "
      "不 没 沒 未 无 無 非 否 勿 ない なか なく せん ず ไม่ មិន គ្មាន ບໍ່"},
-    {FS_KIND_PLAIN, FS_ROLE_CLITIC, "t"},
+    {FS_KIND_PLAIN, FS_ROLE_SUFFIX, "t st nd rd th"},
 
     /* Numbers. Other languages need none: there, any swapped word passes a text. */
     {FS_KIND_FIGURE, FS_ROLE_NONE,
-     "0=zero=nil 1=one 2=two 3=three 4=four 5=five 6=six 7=seven 8=eight 9=nine "
-     "10=ten 11=eleven 12=twelve 13=thirteen 14=fourteen 15=fifteen 16=sixteen "
+     "0=zero=nil 1=one=first 2=two 3=three=third 4=four=fourth 5=five=fifth "
+     "6=six=sixth 7=seven=seventh 8=eight=eighth 9=nine=ninth 10=ten=tenth "
+     "11=eleven 12=twelve 13=thirteen 14=fourteen 15=fifteen 16=sixteen "
      "17=seventeen 18=eighteen 19=nineteen 20=twenty 30=thirty 40=forty 50=fifty "
      "60=sixty 70=seventy 80=eighty 90=ninety dozen 二 三 四 五 六 七 八 九 十 百 千 万=萬 亿=億 "
      "两=兩"},
     {FS_KIND_FIGURE, FS_ROLE_SCALE,
      "hundred thousand million=mln=mn billion=bln=bn trillion=trn lakh crore"},
 
-    /* Units and measures. The word after a figure counts as one too. */
+    /* Units and measures. */
     {FS_KIND_UNIT, FS_ROLE_NONE,
      "percent=pct dollar=dollars=dlr=dlrs cent=cents=ct=cts pound=pounds pence euro=euros yen "
      "yuan rupee=rupees franc=francs peso=pesos second=seconds minute=minutes hour=hours "
@@ -39,10 +40,9 @@ const fs_word_list fs_word_lists[] = {
      "decade=decades century=centuries hourly daily weekly monthly quarterly=qtly=qtrly "
      "annual=yearly=annually metre=metres=meter=meters "
      "kilometre=kilometres=kilometer=kilometers=km mile=miles foot=feet inch=inches gram=grams "
-     "kilogram=kilograms=kg tonne=tonnes ton=tons ounce=ounces litre=litres=liter=liters "
-     "gallon=gallons acre=acres hectare=hectares celsius fahrenheit half third fourth fifth "
-     "sixth seventh eighth ninth tenth twice double=doubled triple=tripled halved dozens "
-     "hundreds thousands millions billions"},
+     "kilogram=kilograms=kg tonne=tonnes=ton=tons ounce=ounces litre=litres=liter=liters "
+     "gallon=gallons acre=acres hectare=hectares celsius fahrenheit half twice double=doubled "
+     "triple=tripled halved dozens hundreds thousands millions billions"},
 
     /* Dates, and the other parts of a time stamp. */
     {FS_KIND_DATE, FS_ROLE_MONTH,
@@ -94,24 +94,24 @@ const fs_word_list fs_word_lists[] = {
 
     /* English words that have an opposite. Most words in un-, non- and dis- are found by their prefix. */
     {FS_KIND_POLAR, FS_ROLE_NONE,
-     "rise rises rose risen rising fall falls fell fallen falling up down upward downward high "
-     "higher highest low lower lowest raise raises raised lowers lowered cut cuts increase "
-     "increases increased increasing decrease decreases decreased decreasing reduce reduces "
-     "reduced grow grows grew growth shrink shrinks shrank gain gains gained drop drops dropped "
-     "climbed jumped surged soared plunged slumped slipped decline declines declined expand "
-     "expanded widened narrowed improve improves improved worsen worsens worsened strengthened "
-     "weakened strong stronger weak weaker upgrade upgraded downgrade downgraded tightened eased "
-     "profit profits loss losses surplus deficit credit debit import imports export exports buy "
+     "rise=rises=rose=risen=rising=climbed=jumped "
+     "fall=falls=fell=fallen=falling=dropped=declined=slipped up down upward downward high "
+     "higher highest low lower lowest raise=raises=raised lowers lowered cut=cuts "
+     "increase=increases=increased=increasing decrease=decreases=decreased=decreasing "
+     "reduce=reduces=reduced grow=grows=grew growth shrink shrinks shrank gain=gains=gained drop "
+     "drops surged soared plunged slumped decline declines expand expanded widened narrowed "
+     "improve improves improved worsen worsens worsened strengthened weakened strong stronger "
+     "weak weaker upgrade upgraded downgrade downgraded tightened eased "
+     "profit=profits loss=losses surplus deficit credit debit import=imports export=exports buy "
      "buys bought buying sell sells sold selling buyer seller lend lent borrow borrowed win wins "
      "won winner lose loses lost loser victory defeat beat missed success succeeded successful "
      "failure "
-     "more less fewer most least many few all some always often rarely sometimes majority "
-     "minority maximum minimum above below over under before after early earlier late later "
-     "first last next previous former inside outside ahead behind against better best worse "
-     "worst good bad large larger largest small smaller smallest big bigger biggest long longer "
-     "longest short shorter fast faster slow slower old older oldest young younger new cheap "
-     "cheaper expensive hot cold warm wet dry heavy light full empty easy easier hard harder "
-     "hardest rich poor "
+     "less fewer least few all always often rarely sometimes majority minority maximum minimum "
+     "above below under before early earlier late later last next previous former inside outside "
+     "ahead behind against better best worse worst good bad large larger largest small smaller "
+     "smallest big bigger biggest long longer longest short shorter fast faster slow slower old "
+     "older oldest young younger cheap cheaper expensive hot cold warm wet dry heavy light full "
+     "empty easy easier hard harder hardest rich poor "
      "approve approves approved accept accepts accepted reject rejects rejected allow allows "
      "allowed permitted ban bans banned block blocks blocked prohibited forbidden grant granted "
      "support supports supported oppose opposes opposed backed welcomed condemned praised "
@@ -120,9 +120,9 @@ const fs_word_list fs_word_lists[] = {
      "suspended resumed abandoned scrapped withdrew withdrawn extended "
      "open opens opened reopened close closes closed shut start starts started begin begins "
      "began stop stops stopped end ends ended arrive arrives arrived depart departs departed "
-     "join joins joined leave leaves left right hire hired fired appointed resigned add adds "
-     "added remove removes removed include includes included including exclude excludes excluded "
-     "excluding enable enables enabled off "
+     "join joins joined leave leaves left right hire hired fired appointed resigned remove "
+     "removes removed include=includes=included=including exclude=excludes=excluded=excluding "
+     "enable enables enabled off "
      "guilty innocent convicted acquitted arrested released freed alive dead died dies killed "
      "survived injured wounded missing found safe dangerous harmful harmless benign malignant "
      "positive negative true false yes present absent public private legal illegal lawful valid "
@@ -130,21 +130,23 @@ const fs_word_list fs_word_lists[] = {
      "significant insignificant correct incorrect complete incomplete active inactive direct "
      "indirect adequate inadequate accurate inaccurate consistent inconsistent eligible "
      "ineligible secure insecure regular irregular normal abnormal temporary permanent mandatory "
-     "optional required voluntary must might should "
+     "optional required voluntary might "
+     "pending paid unpaid overdue shipped delivered returned refunded expired renewed resolved "
+     "red green blue yellow black white "
      "north south east west northern southern eastern western domestic foreign man men woman "
      "women male female boy boys girl girls husband wife father mother son daughter"},
 
     /* English words that carry no news. */
     {FS_KIND_FUNCTION, FS_ROLE_NONE,
-     "a an the and or but so yet as at for from in into of on onto to with within about across "
+     "a an the and=& or but so yet as at for from in into of on onto to with within about across "
      "along among around between during per since through throughout till toward towards until "
      "upon via i me my we us our you your he him his she her it its they them their this that "
      "these those there here who whom whose which what when where while whilst why how is are "
-     "was were be been being has have had having do does did will would shall can could s d ll m "
-     "re ve isn aren wasn weren hasn haven hadn don doesn didn wouldn couldn shouldn also now "
-     "then still just very too quite rather really already again even however meanwhile moreover "
-     "furthermore therefore thus although though because if whether than such both each any "
-     "other another own itself said says say mr mrs ms dr"},
+     "was were be been being has have had having do does did will would shall should must can "
+     "could s d ll m re ve isn aren wasn weren hasn haven hadn don doesn didn wouldn couldn "
+     "shouldn also now then still just very too quite rather really already again even however "
+     "meanwhile moreover furthermore therefore thus although though because if whether than such "
+     "both each any other another own itself vs=versus more said says say added mr mrs ms dr"},
 
     {FS_KIND_PLAIN, FS_ROLE_NONE, NULL},
 };
