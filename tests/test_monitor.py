@@ -1,7 +1,7 @@
 import pytest
-from firstseen.verdict import Verdict
 
 from firstseen.errors import UsageError
+from firstseen.verdict import Verdict
 from firstseen_consumer import monitor as monitoring
 from firstseen_consumer.monitor import Monitor
 from scraping import get, metrics
@@ -20,7 +20,7 @@ def monitor(port):
 
 
 def verdict(novel, rule):
-    return Verdict("1", novel, rule, None, None, None, None)
+    return Verdict("1", novel, rule, None, None, None, None, judged=rule != "empty")
 
 
 def test_every_verdict_is_counted_once(monitor, port):

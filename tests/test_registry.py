@@ -39,7 +39,7 @@ def record(registry, kind):
     return framed(registry.add_protobuf(STORY_PROTOBUF), PROTOBUF_STORY)
 
 
-def avro_record(name, **fields):
+def avro_record(name, /, **fields):
     members = [{"name": field, "type": schema} for field, schema in fields.items()]
     return {"type": "record", "name": name, "fields": members}
 

@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 from firstseen.documents import TOMBSTONE, TRUNCATE, Unjudged
-
 from firstseen.errors import UsageError
 from firstseen_consumer.decode import Document, decode_json
 
@@ -27,7 +26,7 @@ def rows(
     documents = list(map(_row, events))
     for at, row in enumerate(documents):
         if isinstance(row, dict) and any(unavailable.matches(row.get(name)) for name in columns):
-            documents[at] = UNAVAILABLE
+            documents[at] = UNAVAILABLE._replace(document=row)  # It names the scope to forget in.
     return documents
 
 

@@ -4,7 +4,7 @@ import base64
 import datetime
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -16,22 +16,24 @@ from firstseen_consumer.decode import MAX_DEPTH, UNREADABLE
 from firstseen_consumer.registry.client import BadSchema, Registry
 
 
+def _sources(registry: Registry, path: str, fetched: set[str]) -> Iterator[str]:
+    """The text of a schema, after that of each schema it refers to."""
+    fetched.add(path)
+    found = registry.schema(path, "AVRO")
+    for reference in found.references.values():
+        if reference not in fetched:
+            yield from _sources(registry, reference, fetched)
+    yield found.text
+
+
 def reader(registry: Registry, schema_id: int) -> Callable[[bytes], object]:
+    *references, own = _sources(registry, f"schemas/ids/{schema_id}", set())
     named: dict[str, Any] = {}
-    fetched: set[str] = set()
-
-    def definition(path: str) -> Any:
-        """A schema as JSON, once the types it refers to are known."""
-        found = registry.schema(path, "AVRO")
-        for reference in found.references.values():
-            if reference not in fetched:
-                fetched.add(reference)
-                fastavro.parse_schema(definition(reference), named, _ignore_default_error=True)
-        return json.loads(found.text)
-
     try:
+        for text in references:
+            fastavro.parse_schema(json.loads(text), named, _ignore_default_error=True)
         # A wrapping record adds no bytes, and only a parsed record carries its named types along.
-        fields = [{"name": "value", "type": definition(f"schemas/ids/{schema_id}")}]
+        fields = [{"name": "value", "type": json.loads(own)}]
         wrapper = {"type": "record", "name": "_firstseen", "fields": fields}
         schema = fastavro.parse_schema(wrapper, named, _ignore_default_error=True)
     except (SchemaParseException, ValueError, KeyError, TypeError) as error:
