@@ -22,54 +22,85 @@ static const uint8_t *next_boundary(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
+/* The end of the characters from `at` on that need no change: they are valid, pass NFC's quick
+ * check, and hold no white space but single spaces. Stops early where ASCII takes over. */
+static const uint8_t *skip_unchanged(const uint8_t *at, const uint8_t *end, int after_space)
+{
+    uint8_t last_class = 0;
+    while (at < end) {
+        if (*at < 0x80) {
+            if (*at < ' ' || (*at == ' ' && after_space) || (end - at >= 2 && at[1] < 0x80))
+                break;
+            after_space = *at++ == ' ';
+            last_class = 0;
+            continue;
+        }
+        uint32_t point;
+        int size = fs_decode(at, end, &point);
+        if (!size)
+            break;
+        const fs_character *character = fs_lookup(point);
+        if (character->traits & (FS_WHITE | FS_UNSTABLE) ||
+            fs_out_of_order(last_class, character->combining_class))
+            break;
+        last_class = character->combining_class;
+        after_space = 0;
+        at += size;
+    }
+    return at;
+}
+
+/* The start of the last boundary before `at`, in valid text; `floor` if there is none after it. */
+static const uint8_t *last_boundary(const uint8_t *floor, const uint8_t *at)
+{
+    uint32_t point;
+    for (const uint8_t *end = at; at > floor;)
+        if (fs_decode(--at, end, &point) && is_boundary(fs_lookup(point)))
+            break;
+    return at;
+}
+
 /* Appends a value in its canonical form; `out` must end in the NUL that follows its name.
  * Nearly all text is NFC already, so it is copied, and only a stretch that may not be is redone.
  * An invalid byte stays as it is. */
 static int append_value(fs_buffer *out, const uint8_t *at, const uint8_t *end)
 {
-    const fs_kernel *kernel = fs_kernel_in_use;
-    /* While the value is read, a space before it makes its leading white space collapse away. */
-    size_t start = out->size;
-    out->bytes[start - 1] = ' ';
-
     uint8_t *to = fs_reserve(out, (size_t)(end - at) + FS_KERNEL_SLACK);
-    const uint8_t *stretch = at; /* has been copied as it is, from here up to `at` */
-    int last_class = 0;
-    while (to && at < end) {
-        uint32_t point;
-        int size = fs_decode(at, end, &point);
-        if (size == 1 && end - at >= 8 && fs_eight_ascii(at)) {
-            at += kernel->collapse(at, (size_t)(end - at), &to);
-            stretch = to[-1] == ' ' ? at : at - 1;
-            last_class = 0;
-            continue;
-        }
-        const fs_character *character = fs_lookup(size ? point : 0);
-        int class = character->combining_class;
-        if (!size || character->traits & FS_WHITE) {
-            *to = size ? ' ' : *at;
-            to += !size || to[-1] != ' ';
-            stretch = at += size ? size : 1;
-        } else if (character->traits & FS_UNSTABLE || (class && class < last_class)) {
-            out->size = (size_t)(to - out->bytes - (at - stretch));
-            at = next_boundary(at, end);
-            if (fs_append_nfc(out, stretch, (size_t)(at - stretch)))
-                return -1;
-            to = fs_reserve(out, (size_t)(end - at) + FS_KERNEL_SLACK);
-            stretch = at;
-        } else {
-            stretch = class ? stretch : at;
-            if (end - at >= 4)
-                memcpy(to, at, 4); /* a fixed size is one move */
-            else
-                memcpy(to, at, (size_t)size);
-            to += size;
-            at += size;
-        }
-        last_class = class;
-    }
     if (!to)
         return -1;
+    /* While the value is read, a space before it makes its leading white space collapse away. */
+    size_t start = out->size;
+    to[-1] = ' ';
+    while (at < end) {
+        const uint8_t *copied = at; /* from here up to `at`, the output is the same as the input */
+        if (*at < 0x80) {
+            at += fs_kernel_in_use->collapse(at, (size_t)(end - at), &to);
+            copied = to[-1] == ' ' ? at : at - 1;
+        }
+        size_t unchanged = (size_t)(skip_unchanged(at, end, to[-1] == ' ') - at);
+        memcpy(to, at, unchanged);
+        to += unchanged;
+        at += unchanged;
+        if (at == end || *at < 0x80)
+            continue;
+
+        uint32_t point;
+        int size = fs_decode(at, end, &point);
+        if (!size) {
+            *to++ = *at++;
+        } else if (fs_lookup(point)->traits & FS_WHITE) {
+            *to = ' ';
+            to += to[-1] != ' ';
+            at += size;
+        } else {
+            const uint8_t *stretch = last_boundary(copied, at);
+            out->size = (size_t)(to - out->bytes - (at - stretch));
+            at = next_boundary(at, end);
+            if (fs_append_nfc(out, stretch, (size_t)(at - stretch)) ||
+                !(to = fs_reserve(out, (size_t)(end - at) + FS_KERNEL_SLACK)))
+                return -1;
+        }
+    }
     out->bytes[start - 1] = 0;
     out->size = (size_t)(to - out->bytes) - (to[-1] == ' ');
     return 0;

@@ -26,6 +26,7 @@ static const uint32_t role_kinds[] = {
     [FS_IS_STOP] = KINDS(E, 0),
     [FS_IS_LETTER] = KINDS(L, L),
     [FS_IS_UNSPACED] = KINDS(FS_KIND_HEAD | FS_UNSPACED, FS_KIND_TAIL),
+    [FS_IS_MARK] = 0,
     [FS_IS_DIGIT] = KINDS(D, 0),
     [FS_IS_NUMERAL] = KINDS(S | FS_FIGURE, FS_KIND_TAIL),
     [FS_IS_SYMBOL] = KINDS(S, FS_KIND_TAIL),
@@ -34,7 +35,7 @@ static const uint32_t role_kinds[] = {
 };
 
 enum {
-    DOT_ABOVE = 0x307,
+    DOT_ABOVE = 0x307,     /* is left out after i, so that İ is i */
     INVALID_BASE = 0xdc00, /* plus an invalid byte is a surrogate, which no valid text holds */
     PIECE = 1024,          /* bytes folded between two checks for room */
     MAX_GROWTH = 11        /* U+FDFA folds from 3 bytes to 33 */
@@ -42,59 +43,41 @@ enum {
 
 typedef struct {
     uint8_t *text, *kinds;
-    size_t size;
-    size_t marks_end; /* where the last mark with a combining class ended */
-    int last_class, after_i, disordered;
+    uint32_t mark_kinds; /* a mark belongs to the word, character or symbol before it, if any */
+    uint32_t base;       /* the last character without a combining class */
+    uint8_t last_class, disordered;
 } writer;
 
-/* A mark belongs to the word, character or symbol before it; after anything else it is a gap.
- * Returns 0 for the dot that makes İ differ from i, which is left out. */
-static inline int place_mark(writer *w, uint32_t point, int class, uint32_t *kinds)
+/* Takes in a folded character whose `size` bytes are already at w->text. It does not branch, since
+ * marks and letters alternate unpredictably in many scripts. */
+static inline void accept(writer *w, uint32_t point, const fs_character *character, int size)
 {
-    uint8_t before = w->size ? w->kinds[w->size - 1] : 0;
-    uint32_t kind = before & (FS_KIND_TAIL | FS_SYMBOL) ? FS_KIND_TAIL : before & L;
-    *kinds = KINDS(kind, kind);
-    if (!class)
-        return 1;
-    if (w->marks_end != w->size) {
-        w->last_class = 0;
-        w->after_i = w->size && w->text[w->size - 1] == 'i';
-    }
-    if (point == DOT_ABOVE && w->after_i)
-        return 0;
-    w->disordered |= class < w->last_class;
+    uint32_t kinds = role_kinds[character->role] | (w->mark_kinds & -(character->role == FS_IS_MARK));
+    uint8_t class = character->combining_class;
+    memcpy(w->kinds, &kinds, 4);
+    w->kinds += size;
+    w->text += size;
+    w->mark_kinds = (kinds & 0xffffff00) | kinds >> 24;
+    w->base = class ? w->base : point;
+    w->disordered |= fs_out_of_order(w->last_class, class);
     w->last_class = class;
-    w->marks_end = w->size + (point < 0x800 ? 2 : point < 0x10000 ? 3 : 4);
-    return 1;
 }
 
-static inline __attribute__((always_inline)) void put(writer *w, uint32_t point,
-                                                      const fs_character *character)
+static inline void after_ascii(writer *w)
 {
-    uint32_t kinds = role_kinds[character->role];
-    if (character->role == FS_IS_MARK && !place_mark(w, point, character->combining_class, &kinds))
-        return;
-    memcpy(w->kinds + w->size, &kinds, 4);
-    w->size += (size_t)fs_encode(w->text + w->size, point);
+    w->mark_kinds = 0x01010101u * (w->kinds[-1] & FS_SYMBOL ? FS_KIND_TAIL : w->kinds[-1] & L);
+    w->base = w->text[-1];
+    w->last_class = 0;
 }
 
-static inline void fold_character(writer *w, uint32_t point)
+static inline void fold_character(writer *w, uint32_t point, const fs_character *character)
 {
-    if (fs_is_syllable(point)) {
-        memset(w->kinds + w->size, L, 16);
-        w->size += (size_t)fs_split_syllable(w->text + w->size, point);
-        return;
-    }
-    const fs_character *character = fs_lookup(point);
-    if (character->fold_length == 1 && !character->fold) {
-        put(w, point, character);
-        return;
-    }
-    uint8_t *first_kind = w->kinds + w->size;
+    uint8_t *first_kind = w->kinds;
     uint32_t single = point + (uint32_t)character->fold;
     const uint32_t *parts = character->fold_length == 1 ? &single : fs_expansions + character->fold;
     for (int i = 0; i < character->fold_length; i++)
-        put(w, parts[i], fs_lookup(parts[i]));
+        if (parts[i] != DOT_ABOVE || w->base != 'i')
+            accept(w, parts[i], fs_lookup(parts[i]), fs_encode(w->text, parts[i]));
     if (character->traits & FS_UPPER)
         *first_kind |= FS_CAPITAL;
 }
@@ -103,22 +86,40 @@ static inline void fold_character(writer *w, uint32_t point)
 static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t *stop,
                                  const uint8_t *end)
 {
-    const fs_kernel *kernel = fs_kernel_in_use;
     writer w = *state;
     while (at < stop) {
-        if (*at >= 0x80) {
-            uint32_t point;
-            int size = fs_decode(at, end, &point);
-            fold_character(&w, size ? point : INVALID_BASE + (uint32_t)*at);
-            at += size ? size : 1;
-        } else if (stop - at >= 8 && fs_eight_ascii(at)) {
-            size_t run = kernel->fold(at, (size_t)(stop - at), w.text + w.size, w.kinds + w.size);
+        if (*at < 0x80) {
+            size_t run = 1;
+            if (stop - at >= 2 && at[1] < 0x80) {
+                run = fs_kernel_in_use->fold(at, (size_t)(stop - at), w.text, w.kinds);
+            } else {
+                *w.kinds = fs_ascii_kinds[*at];
+                *w.text = fs_fold_ascii(*at);
+            }
             at += run;
-            w.size += run;
-        } else {
-            w.kinds[w.size] = fs_ascii_kinds[*at];
-            w.text[w.size++] = fs_fold_ascii(*at++);
+            w.text += run;
+            w.kinds += run;
+            after_ascii(&w);
+            continue;
         }
+        uint32_t point;
+        int size = fs_decode(at, end, &point);
+        if (__builtin_expect(!size, 0)) {
+            point = INVALID_BASE + (uint32_t)*at++;
+            accept(&w, point, fs_lookup(point), fs_encode(w.text, point));
+            continue;
+        }
+        const fs_character *character = fs_lookup(point);
+        if (fs_is_syllable(point)) {
+            memset(w.kinds, L, 16);
+            accept(&w, point, character, fs_split_syllable(w.text, point));
+        } else if (!(character->traits & FS_FOLDS) && end - at >= 4) {
+            memcpy(w.text, at, 4);
+            accept(&w, point, character, size);
+        } else {
+            fold_character(&w, point, character);
+        }
+        at += size;
     }
     *state = w;
     return at;
@@ -128,19 +129,19 @@ int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text)
 {
     const uint8_t *at = (const uint8_t *)text.bytes, *end = at + text.size;
     size_t start = folded->size;
-    writer w = {.size = start, .marks_end = SIZE_MAX};
+    writer w = {0};
     do {
         size_t piece = end - at < PIECE ? (size_t)(end - at) : PIECE;
         size_t room = (piece + 4) * MAX_GROWTH + FS_FOLD_SLACK;
         if (!fs_reserve(folded, room) || !fs_reserve(kinds, room))
             return -1;
-        w.text = folded->bytes;
-        w.kinds = kinds->bytes;
+        w.text = folded->bytes + folded->size;
+        w.kinds = kinds->bytes + kinds->size;
         at = fold_piece(&w, at, at + piece, end);
-        folded->size = kinds->size = w.size;
+        folded->size = kinds->size = (size_t)(w.text - folded->bytes);
     } while (at < end);
     folded->bytes[folded->size++] = '\n';
     kinds->bytes[kinds->size++] = 0;
     /* All the marks of a run have one kind, so only the text needs sorting. */
-    return w.disordered ? fs_order_marks(w.text + start, w.size - start) : 0;
+    return w.disordered ? fs_order_marks(folded->bytes + start, folded->size - start) : 0;
 }

@@ -32,13 +32,6 @@ static inline int fs_hamming(uint64_t a, uint64_t b)
 #endif
 }
 
-static inline int fs_eight_ascii(const uint8_t *at)
-{
-    uint64_t bytes;
-    memcpy(&bytes, at, 8);
-    return !(bytes & 0x8080808080808080);
-}
-
 /* A kernel may write this many bytes past the end of its output. It never reads past its input. */
 enum { FS_KERNEL_SLACK = 32 };
 

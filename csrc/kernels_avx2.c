@@ -49,8 +49,8 @@ AVX2 static size_t fold(const uint8_t *from, size_t size, uint8_t *text, uint8_t
 
 AVX2 static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
 {
-    /* A byte is white space if it is what its low four bits select. NUL, and so one value that
-     * shares its low bits with the space, is tested apart. */
+    /* A byte is white space if it is what its low four bits select. NUL shares those with the
+     * space, so it is tested apart. */
     const __m256i whites = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', '\v', '\f', '\r', 0, 0));
     uint8_t *out = *to;
@@ -73,8 +73,10 @@ AVX2 static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
         at += (size_t)(kept + dropped);
         out += kept;
         after_space = 1;
-        if (!dropped)
-            break;
+        if (!dropped) {
+            *to = out;
+            return at;
+        }
     }
     *to = out;
     return at + fs_portable.collapse(from + at, size - at, to);

@@ -22,6 +22,7 @@ enum {
     FS_WHITE = 2,
     FS_DECOMPOSES = 4,
     FS_UNSTABLE = 8, /* NFC may change it, or join it to what comes before */
+    FS_FOLDS = 16,   /* folding may do more than copy it */
 };
 
 typedef struct {
@@ -101,6 +102,12 @@ static inline int fs_split_syllable(uint8_t *at, uint32_t point)
     fs_encode(at + 3, FS_VOWEL_BASE + index / FS_TRAILS % FS_VOWELS);
     fs_encode(at + 6, FS_TRAIL_BASE + trail);
     return trail ? 9 : 6;
+}
+
+/* Whether a character of combining class `next` belongs before one of class `last`. */
+static inline int fs_out_of_order(uint8_t last, uint8_t next)
+{
+    return (uint8_t)(next - 1) + 1 < last; /* class 0 wraps round, above every other */
 }
 
 /* Sorts each run of combining marks by class, in linear time. 0, or -1 when out of memory. */

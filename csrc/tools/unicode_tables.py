@@ -24,6 +24,7 @@ UNSPACED_OTHERS = "\u3006\u30fc"
 SYMBOL_PUNCTUATION = "#&@"
 GAP_SYMBOLS = "`|"
 PERCENT_SIGNS = "%\u2030\u2031"
+DOT_ABOVE = 0x307
 EMOJI_TAGS = range(0xE0020, 0xE0080)
 SPELLINGS = {
     "-": "\u2010\u2012\u2013\u2212",
@@ -108,11 +109,13 @@ class Database:
             return "SYMBOL"
         return "GAP"
 
-    def traits(self, point):
+    def traits(self, point, folded):
+        upper = self.category[expand(point, self.compatible)[0]] in ("Lu", "Lt")
         traits = {
-            "UPPER": self.category[expand(point, self.compatible)[0]] in ("Lu", "Lt"),
+            "UPPER": upper,
             "WHITE": point == 0 or point in self.has["White_Space"],
             "DECOMPOSES": point in self.canonical,
+            "FOLDS": folded != (point,) or point == DOT_ABOVE or upper,
             "UNSTABLE": point in self.has["NFC_QC"],
         }
         return "|".join(f"FS_{name}" for name, held in traits.items() if held) or "0"
@@ -158,7 +161,7 @@ def tables(data):
                 expansions.extend(folded)
             fold = places[folded]
         role, combining = data.role(point), data.combining.get(point, 0)
-        return f"{{FS_IS_{role},{data.traits(point)},{combining},{len(folded)},{fold}}}"
+        return f"{{FS_IS_{role},{data.traits(point, folded)},{combining},{len(folded)},{fold}}}"
 
     records, index = share(map(record, range(0x110000)))
     leaves, index = share_runs(index, BLOCK)
