@@ -29,9 +29,9 @@ static const uint8_t *skip_unchanged(const uint8_t *at, const uint8_t *end, int 
     uint8_t last_class = 0;
     while (at < end) {
         if (*at < 0x80) {
-            if (*at < ' ' || (*at == ' ' && after_space) || (end - at >= 2 && at[1] < 0x80))
+            if (after_space || !fs_is_lone_space(at, end))
                 break;
-            after_space = *at++ == ' ';
+            at++;
             last_class = 0;
             continue;
         }

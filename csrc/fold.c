@@ -63,23 +63,35 @@ static inline void accept(writer *w, uint32_t point, const fs_character *charact
     w->last_class = class;
 }
 
-static inline void after_ascii(writer *w)
+static inline void after_ascii(writer *w, uint8_t byte)
 {
-    w->mark_kinds = 0x01010101u * (w->kinds[-1] & FS_SYMBOL ? FS_KIND_TAIL : w->kinds[-1] & L);
-    w->base = w->text[-1];
+    uint8_t kind = fs_ascii_kinds[byte];
+    w->mark_kinds = 0x01010101u * ((kind & L) | (kind & FS_SYMBOL) / FS_SYMBOL * FS_KIND_TAIL);
+    w->base = fs_fold_ascii(byte);
     w->last_class = 0;
 }
 
 static inline void fold_character(writer *w, uint32_t point, const fs_character *character)
 {
     uint8_t *first_kind = w->kinds;
-    uint32_t single = point + (uint32_t)character->fold;
-    const uint32_t *parts = character->fold_length == 1 ? &single : fs_expansions + character->fold;
-    for (int i = 0; i < character->fold_length; i++)
-        if (parts[i] != DOT_ABOVE || w->base != 'i')
-            accept(w, parts[i], fs_lookup(parts[i]), fs_encode(w->text, parts[i]));
-    if (character->traits & FS_UPPER)
-        *first_kind |= FS_CAPITAL;
+    if (character->traits & FS_ACCENTED) {
+        const fs_spelling *spelling = &fs_spellings[character->fold];
+        memcpy(w->text, spelling, sizeof *spelling);
+        memset(w->kinds, L, 8);
+        w->text += character->fold_length;
+        w->kinds += character->fold_length;
+        w->mark_kinds = KINDS(L, L);
+        w->base = spelling->bytes[0]; /* only an ASCII base is ever asked about */
+        w->last_class = spelling->last_class;
+    } else {
+        uint32_t single = point + (uint32_t)character->fold;
+        int count = character->fold_length;
+        const uint32_t *parts = count == 1 ? &single : fs_expansions + character->fold;
+        for (int i = 0; i < count; i++)
+            if (parts[i] != DOT_ABOVE || w->base != 'i')
+                accept(w, parts[i], fs_lookup(parts[i]), fs_encode(w->text, parts[i]));
+    }
+    *first_kind |= character->traits & FS_UPPER ? FS_CAPITAL : 0;
 }
 
 /* Folds the characters that start before `stop`, and returns where the next one starts. */
@@ -90,16 +102,14 @@ static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t
     while (at < stop) {
         if (*at < 0x80) {
             size_t run = 1;
-            if (stop - at >= 2 && at[1] < 0x80) {
+            if (fs_is_lone_space(at, stop))
+                *w.text = ' ', *w.kinds = 0;
+            else
                 run = fs_kernel_in_use->fold(at, (size_t)(stop - at), w.text, w.kinds);
-            } else {
-                *w.kinds = fs_ascii_kinds[*at];
-                *w.text = fs_fold_ascii(*at);
-            }
             at += run;
             w.text += run;
             w.kinds += run;
-            after_ascii(&w);
+            after_ascii(&w, at[-1]);
             continue;
         }
         uint32_t point;

@@ -1,5 +1,7 @@
 #include "simhash.h"
 
+#include <errno.h>
+
 #include "kernels.h"
 #include "set.h"
 
@@ -22,6 +24,13 @@ int fs_simhash(const char *text, size_t size, int fold_digits, uint64_t *simhash
     int failed = simhash_in(&tokens, (fs_text){text, size}, fold_digits, simhash);
     fs_tokens_free(&tokens);
     return failed;
+}
+
+int64_t fs_signed_simhash(const char *text, size_t size, int fold_digits)
+{
+    uint64_t simhash = 0;
+    errno = fs_simhash(text, size, fold_digits, &simhash) ? ENOMEM : 0;
+    return (int64_t)simhash;
 }
 
 int fs_simhashes(const char *texts, const uint32_t *sizes, size_t count, int fold_digits,

@@ -14,6 +14,10 @@ int fs_simhashes(const char *texts, const uint32_t *sizes, size_t count, int fol
 
 /* The Jaccard similarity of the two sets of shingles; 0 if either text is blank. */
 int fs_resemblance(const char *a, size_t a_size, const char *b, size_t b_size, double *resemblance);
+
+/* fs_simhash for callers that pay for every pointer. Out of memory, it gives 0 and sets errno;
+ * otherwise it clears errno. */
+int64_t fs_signed_simhash(const char *text, size_t size, int fold_digits);
 /* python: end */
 
 uint64_t fs_simhash_of(const fs_tokens *tokens);

@@ -23,6 +23,7 @@ enum {
     FS_DECOMPOSES = 4,
     FS_UNSTABLE = 8, /* NFC may change it, or join it to what comes before */
     FS_FOLDS = 16,   /* folding may do more than copy it */
+    FS_ACCENTED = 32, /* folds to a letter and its marks: fold_length bytes of fs_spellings[fold] */
 };
 
 typedef struct {
@@ -31,17 +32,25 @@ typedef struct {
     int32_t fold; /* to add to the code point if fold_length is 1, else a place in fs_expansions */
 } fs_character;
 
+typedef struct {
+    uint8_t bytes[7];
+    uint8_t last_class;
+} fs_spelling;
+
 #pragma GCC visibility push(hidden)
 extern const uint8_t fs_character_groups[];
 extern const uint16_t fs_character_blocks[], fs_character_leaves[];
 extern const fs_character fs_characters[];
 extern const uint32_t fs_expansions[];
+extern const fs_spelling fs_spellings[];
 #pragma GCC visibility pop
 
 static inline const fs_character *fs_lookup(uint32_t point)
 {
-    uint32_t block = fs_character_blocks[fs_character_groups[point >> 12] << 6 | (point >> 6 & 63)];
-    return &fs_characters[fs_character_leaves[block << 6 | (point & 63)]];
+    uint32_t block = point >> 6;
+    if (__builtin_expect(point > 0xffff, 0))
+        block = (16u + fs_character_groups[(point >> 12) - 16]) << 6 | (block & 63);
+    return &fs_characters[fs_character_leaves[fs_character_blocks[block] << 6 | (point & 63)]];
 }
 
 /* The size of the character at `at`, which is before `end`; 0 if no valid one starts there. */
@@ -66,6 +75,12 @@ static inline int fs_decode(const uint8_t *at, const uint8_t *end, uint32_t *poi
         return 0;
     *point = (lead & 15) << 18 | (at[1] & 63) << 12 | (at[2] & 63) << 6 | (at[3] & 63);
     return *point - 0x10000 < 0x100000 ? 4 : 0;
+}
+
+/* The space between two words that are not ASCII, which is not worth a call to a kernel. */
+static inline int fs_is_lone_space(const uint8_t *at, const uint8_t *end)
+{
+    return end - at >= 2 && (at[0] == ' ') & (at[1] >= 0x80);
 }
 
 static inline int fs_encode(uint8_t *at, uint32_t point)

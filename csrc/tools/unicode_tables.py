@@ -109,6 +109,18 @@ class Database:
             return "SYMBOL"
         return "GAP"
 
+    def is_accented(self, folded):
+        """Whether this is a letter and its marks, in order, that can be copied as one piece."""
+        classes = [int(self.combining.get(point, 0)) for point in folded[1:]]
+        return (
+            bool(classes)
+            and self.role(folded[0]) == "LETTER"
+            and all(classes)
+            and classes == sorted(classes)
+            and len(utf8(folded)) <= 7
+            and (folded[0] != ord("i") or DOT_ABOVE not in folded)
+        )
+
     def traits(self, point, folded):
         upper = self.category[expand(point, self.compatible)[0]] in ("Lu", "Lt")
         traits = {
@@ -116,6 +128,7 @@ class Database:
             "WHITE": point == 0 or point in self.has["White_Space"],
             "DECOMPOSES": point in self.canonical,
             "FOLDS": folded != (point,) or point == DOT_ABOVE or upper,
+            "ACCENTED": self.is_accented(folded),
             "UNSTABLE": point in self.has["NFC_QC"],
         }
         return "|".join(f"FS_{name}" for name, held in traits.items() if held) or "0"
@@ -123,6 +136,10 @@ class Database:
 
 def numbers(text):
     return [int(part, 16) for part in text.split()]
+
+
+def utf8(points):
+    return "".join(map(chr, points)).encode()
 
 
 def expand(point, mappings):
@@ -149,32 +166,40 @@ def array(declaration, items):
 
 
 def tables(data):
-    expansions, places = [], {}
+    expansions, places, spellings = [], {}, {}
 
     def record(point):
         folded = tuple(data.fold(point))
-        if len(folded) == 1:
+        length = len(folded)
+        if length == 1:
             fold = folded[0] - point
+        elif data.is_accented(folded):
+            length = len(utf8(folded))
+            spelling = ",".join(map(str, utf8(folded))), data.combining[folded[-1]]
+            fold = spellings.setdefault("{{{{{}}},{}}}".format(*spelling), len(spellings))
         else:
             if folded not in places:
                 places[folded] = len(expansions)
                 expansions.extend(folded)
             fold = places[folded]
         role, combining = data.role(point), data.combining.get(point, 0)
-        return f"{{FS_IS_{role},{data.traits(point, folded)},{combining},{len(folded)},{fold}}}"
+        return f"{{FS_IS_{role},{data.traits(point, folded)},{combining},{length},{fold}}}"
 
     records, index = share(map(record, range(0x110000)))
     leaves, index = share_runs(index, BLOCK)
-    blocks, groups = share_runs(index, GROUP)
+    # The first plane's blocks are listed in full, which saves most characters a step.
+    first_plane = index[: 0x10000 // BLOCK]
+    blocks, groups = share_runs(index[len(first_plane) :], GROUP)
     splits = sorted((point, *[*parts, 0][:2]) for point, parts in data.canonical.items())
     excluded = data.has["Full_Composition_Exclusion"]
     joins = sorted((a, b, point) for point, a, b in splits if point not in excluded)
     return [
         array("const uint8_t fs_character_groups", groups),
-        array("const uint16_t fs_character_blocks", blocks),
+        array("const uint16_t fs_character_blocks", first_plane + blocks),
         array("const uint16_t fs_character_leaves", leaves),
         array("const fs_character fs_characters", records),
         array("const uint32_t fs_expansions", expansions),
+        array("const fs_spelling fs_spellings", spellings),
         array("static const triple splits", ("{{{},{},{}}}".format(*row) for row in splits)),
         array("static const triple joins", ("{{{},{},{}}}".format(*row) for row in joins)),
     ]

@@ -2,7 +2,6 @@
 
 import json
 import os
-from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, islice, takewhile
 from typing import Any
@@ -12,7 +11,7 @@ from firstseen.errors import UsageError
 
 _OUT_OF_MEMORY = "not enough memory to fingerprint this text: pass less of it at a time"
 _ALL_BITS = (1 << 64) - 1
-_UINT64 = ffi.typeof("uint64_t *")
+_signed_simhash = lib.fs_signed_simhash
 
 # Few enough texts a call that their bytes are still in the cache when C reads them.
 _TEXTS_A_CALL = 256
@@ -71,11 +70,11 @@ def utf8(text: str | bytes) -> bytes:
 
 def simhash(text: str | bytes, *, fold_digits: bool = False) -> int:
     """The 64-bit simhash, signed, as the databases store it. That of a blank text is 0."""
-    data, result = utf8(text), ffi.new(_UINT64)
-    if lib.fs_simhash(data, len(data), fold_digits, result):
+    data = utf8(text)
+    result: int = _signed_simhash(data, len(data), fold_digits)
+    if not result and ffi.errno:
         raise MemoryError(_OUT_OF_MEMORY)
-    value: int = result[0]
-    return value - (value >> 63 << 64)
+    return result
 
 
 def simhashes(texts: Iterable[str | bytes], *, fold_digits: bool = False) -> list[int]:
@@ -84,7 +83,11 @@ def simhashes(texts: Iterable[str | bytes], *, fold_digits: bool = False) -> lis
         raise TypeError("simhashes takes a list of texts: for one text, call simhash")
     results: list[int] = []
     remaining = iter(texts)
-    while values := list(map(utf8, islice(remaining, _TEXTS_A_CALL))):
+    while some := list(islice(remaining, _TEXTS_A_CALL)):
+        try:
+            values = list(map(str.encode, some))  # type: ignore[arg-type]
+        except (TypeError, UnicodeEncodeError):  # bytes, or a lone surrogate
+            values = list(map(utf8, some))
         out = ffi.new("uint64_t[]", len(values))
         if lib.fs_simhashes(b"".join(values), _sizes(values), len(values), fold_digits, out):
             raise MemoryError(_OUT_OF_MEMORY)
@@ -140,7 +143,7 @@ def _name(name: str) -> bytes:
 
 
 def _sizes(values: list[bytes]) -> Any:
-    return ffi.from_buffer("uint32_t[]", array("I", map(len, values)))
+    return ffi.new("uint32_t[]", list(map(len, values)))
 
 
 if (_forced := os.environ.get("FIRSTSEEN_KERNEL")) and _forced != kernel():
