@@ -20,10 +20,13 @@ static int is_decisive(const fs_lexicon *lexicon, const fs_tokens *tokens, uint3
         fs_kind_of(entry) == FS_KIND_FIGURE || fs_kind_of(entry) == FS_KIND_NEGATION)
         return 1;
     uint32_t size = tokens->ends[at] - tokens->starts[at];
+    const uint8_t *text = tokens->text + tokens->starts[at];
+    if (size == 1 && *text == 't' && at && tokens->text[tokens->ends[at - 1] - 1] == 'n')
+        return 1; /* "can't" */
     if (size >= sizeof *ORDINALS)
         return 0;
     uint64_t word, ordinal;
-    memcpy(&word, tokens->text + tokens->starts[at], 8);
+    memcpy(&word, text, 8);
     word &= ((uint64_t)1 << 8 * size) - 1;
     int found = 0;
     for (size_t i = 0; i < sizeof ORDINALS / sizeof *ORDINALS; i++) {

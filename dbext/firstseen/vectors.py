@@ -29,7 +29,7 @@ Rows = NDArray[np.intp]
 Hit = tuple[int, float]
 
 
-def pack(value: Any, dimension: int | None) -> bytes:
+def pack(value: Any, dimension: int | None = None) -> bytes:
     """A document's vector as little-endian float32, from numbers or their JSON text."""
     try:
         numbers = np.asarray(orjson.loads(value) if isinstance(value, str) else value)
