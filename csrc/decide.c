@@ -57,7 +57,8 @@ static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *
     if (version->kind == FS_DROPPED && version->previous[by] != FS_NO_SLOT)
         version = fs_index_slot(judge->index, version->previous[by]);
     fs_record record;
-    if (!fs_judge_record(judge, version->number, &record) || !same_digest(judge, version, &record)) {
+    if (version->kind == FS_TOMBSTONE || !fs_judge_record(judge, version->number, &record) ||
+        !same_digest(judge, version, &record)) {
         miss->rule = FS_RULE_CHANGED;
         return 1;
     }

@@ -95,13 +95,14 @@ void fs_judge_append(fs_judge *judge, uint32_t scope, fs_head *head, fs_kind kin
                       .head_end = judge->heads.size + fs_head_size(head),
                       .document = judge->next,
                       .kind = kind};
-    if (kind == FS_NOVEL || kind == FS_DROPPED)
+    if (kind == FS_NOVEL || kind == FS_DROPPED) {
         memcpy(entry.digest, print->digest, sizeof entry.digest);
+        fs_records_put(&judge->records, head, (int32_t)judge->next, judge->batch->prints);
+    }
     if (kind == FS_NOVEL) {
         entry.sketch_at = print->sketch_at;
         entry.sketch_end = print->sketch_at + print->sketch_size;
         judge->stored_as[judge->next] = head->number;
-        fs_records_put(&judge->records, head, (int32_t)judge->next, judge->batch->prints);
     }
     judge->failed |= fs_push(&judge->entries, &entry, sizeof entry) ||
                      fs_push(&judge->heads, head, fs_head_size(head)) ||

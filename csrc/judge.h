@@ -32,6 +32,7 @@ typedef enum {
 /* What there is to say of a document. One without a note is plainly novel. */
 typedef struct {
     uint64_t other; /* the number of the parent or the nearest entry, or 0 */
+    int64_t time;   /* of that entry */
     double similarity;
     double distance;
     uint32_t document;

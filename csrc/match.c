@@ -13,6 +13,7 @@ static const fs_print *print_at_hand(const fs_judge *judge)
 static fs_note note_on(const fs_record *record, const fs_head *head, fs_rule rule, double similarity)
 {
     return (fs_note){.other = record->number,
+                     .time = record->time,
                      .other_document = record->document,
                      .rule = (uint8_t)rule,
                      .similarity = similarity,
@@ -20,11 +21,14 @@ static fs_note note_on(const fs_record *record, const fs_head *head, fs_rule rul
                      .drops = rule != FS_RULE_SAVED};
 }
 
-static int outranks(const fs_note *a, const fs_note *b)
+/* Ties go to the earliest: by event time where a window makes it count, else in the log. */
+static int outranks(const fs_judge *judge, const fs_note *a, const fs_note *b)
 {
     if (a->rule != b->rule)
         return a->rule < b->rule;
-    return a->similarity != b->similarity ? a->similarity > b->similarity : a->other < b->other;
+    if (a->similarity != b->similarity)
+        return a->similarity > b->similarity;
+    return judge->policy.window && a->time != b->time ? a->time < b->time : a->other < b->other;
 }
 
 /* A document is dropped only for one that was delivered, or is its own run's to deliver. */
@@ -45,7 +49,7 @@ static void hit(fs_judge *judge, const fs_record *record, fs_note note)
         return;
     note.document = judge->next;
     int at = judge->hit_count++;
-    for (; at && outranks(&note, &judge->hits[at - 1]); at--)
+    for (; at && outranks(judge, &note, &judge->hits[at - 1]); at--)
         judge->hits[at] = judge->hits[at - 1];
     judge->hits[at] = note;
 }
@@ -104,7 +108,7 @@ static fs_note match_resemblance(fs_judge *judge, const fs_head *head)
         note.saved_by = finding.saved_by;
         if (finding.repeat)
             hit(judge, &record, note);
-        else if (finding.saved_by && (!miss.other || outranks(&note, &miss)))
+        else if (finding.saved_by && (!miss.other || outranks(judge, &note, &miss)))
             miss = note;
     }
     if (candidates.capped)

@@ -12,7 +12,7 @@ from .errors import StoreError, StoreUnavailable, UsageError
 
 Row = tuple[Any, ...]
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_ADDRESS = re.compile(r"://|^postgres(ql)?:/|(^| )(host|password|dbname) *=", re.IGNORECASE)
 
 
 class LockFreed(StoreUnavailable):
@@ -92,12 +92,13 @@ class Database(ABC):
 
 def is_postgres(db: str | os.PathLike[str]) -> bool:
     """Whether `db` is a Postgres URL rather than a path."""
-    scheme = _SCHEME.match(db) if isinstance(db, str) else None
-    if scheme and scheme[1] not in ("postgresql", "postgres"):
+    if isinstance(db, str) and db.startswith(("postgresql://", "postgres://")):
+        return True
+    if _ADDRESS.search(os.fspath(db)):  # not quoted: it may hold a password
         raise UsageError(
-            f"cannot open a {scheme[1]}:// URL: give a file's path or postgresql://..."
+            "give the database as a file's path, or as a URL that starts postgresql://"
         )
-    return scheme is not None
+    return False
 
 
 def connect(db: str | os.PathLike[str], lock_timeout: float = 30.0) -> Database:

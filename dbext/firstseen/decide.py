@@ -16,7 +16,7 @@ from .settings import Chooser
 from .store import SEQUENCE_BITS, Store
 from .verdict import Hit, Verdict, stored_verdict
 
-_NOTE = struct.Struct("QddIiBBB5x")
+_NOTE = struct.Struct("Q8xddIiBBB5x")
 _RECORD = "head, digest, sketch, id, kind, rule, parent_id, similarity, distance"
 _NOVEL_ONLY = {
     lib.FS_RULE_CROWDED: "crowded",

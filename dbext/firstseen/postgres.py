@@ -101,6 +101,13 @@ class Postgres(Database):
                     yield cursor
             except psycopg.Error as error:
                 raise self._failure(error) from error
+            except ValueError as error:
+                # Cut off in a COPY behind a pooler, the driver gets two errors and expects one.
+                if not self._connection.closed:
+                    raise
+                raise StoreUnavailable(
+                    "Postgres is unavailable: the connection was lost"
+                ) from error
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
         with self._cursor() as cursor:

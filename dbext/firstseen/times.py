@@ -80,7 +80,9 @@ def _parse(text: str) -> datetime | float | None:
     # The two readings agree only if the text gives the whole date, and in one possible order.
     day_first = not _YEAR_FIRST.match(text)
     one = parser.parse(text.upper(), default=datetime(2000, 1, 1), tzinfos=_zone)
-    other = parser.parse(text.upper(), default=datetime(2004, 3, 2), tzinfos=_zone, dayfirst=day_first)
+    other = parser.parse(
+        text.upper(), default=datetime(2004, 3, 2), tzinfos=_zone, dayfirst=day_first
+    )
     return one if one == other else None
 
 

@@ -120,7 +120,10 @@ class Worker:
         found = self.store.scopes(names)
         if found and not self.index.scopes:
             self.catalog.verify()
-        if len(found) < len(names) and (set(names) - {s.name for s in found}) & self.index.scopes.keys():
+        if (
+            len(found) < len(names)
+            and (set(names) - {s.name for s in found}) & self.index.scopes.keys()
+        ):
             self.index.clear()  # a scope that we hold is gone
         self.index.follow(found)
         # A scope that does not exist yet borrows an id that no real one has.
