@@ -28,3 +28,12 @@ add_custom_command(
 python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_BINARY_DIR}/_core.c)
 target_link_libraries(_core PRIVATE core)
 install(TARGETS _core DESTINATION firstseen)
+
+add_library(sqlite_extension MODULE csrc/sqlite/extension.c)
+target_compile_options(sqlite_extension PRIVATE -Wall -Wextra -Wshadow -Werror)
+target_link_libraries(sqlite_extension PRIVATE core)
+# SQLite tries this suffix when a path is given without one.
+set_target_properties(sqlite_extension PROPERTIES
+  OUTPUT_NAME firstseen SUFFIX ${CMAKE_SHARED_LIBRARY_SUFFIX})
+install(TARGETS sqlite_extension DESTINATION firstseen)
+install(FILES dbext/postgres/plain.sql DESTINATION firstseen)
