@@ -1,5 +1,6 @@
 """The tables, and the migrations that bring a database up to this release's format."""
 
+from . import sql_views
 from .database import Database
 from .errors import StoreError
 
@@ -102,4 +103,5 @@ def migrate(db: Database) -> None:
         for migration in MIGRATIONS[_version(db) :]:
             for statement in migration.format_map(_TYPES[db.dialect]).split(";"):
                 db.execute(statement)
+        sql_views.create(db)
         db.execute("UPDATE firstseen_format SET version = ?", [len(MIGRATIONS)])
