@@ -36,7 +36,7 @@ static void mark_terms(fs_comparison *c, uint32_t count)
 
 static void tally(fs_comparison *c, uint32_t count)
 {
-    uint32_t joined = 0, content = 0, fresh = 0, kept = 0;
+    uint32_t joined = 0, content = 0, fresh = 0, figures = 0, kept = 0;
     uint8_t *marks = c->marks;
     unsigned left = 0, own = marks[1];
     for (uint32_t i = 1; i + 1 < count; i++) {
@@ -48,6 +48,7 @@ static void tally(fs_comparison *c, uint32_t count)
         joined += !!(own & FS_MARK_JOINED);
         content += body & fs_is_content(term);
         fresh += body & own & FS_MARK_FRESH;
+        figures += body & (fs_kind_of(term) == FS_KIND_FIGURE);
         kept += body & is_kept;
         left = own;
         own = right;
@@ -55,6 +56,7 @@ static void tally(fs_comparison *c, uint32_t count)
     c->joined = joined;
     c->content = content;
     c->fresh = fresh;
+    c->figures = figures;
     c->lost = (int32_t)c->parent.header.body - (int32_t)kept;
 }
 

@@ -33,8 +33,8 @@ typedef struct {
      * kept if it or a neighbour is joined. */
     uint8_t marks[FS_MAX_TERMS];
     uint32_t joined;
-    uint32_t content, fresh; /* terms of the body */
-    int32_t lost;            /* terms of the parent's body that were not kept */
+    uint32_t content, fresh, figures; /* terms of the body */
+    int32_t lost;                     /* terms of the parent's body that were not kept */
     uint32_t edit_count;
     fs_edit edits[FS_MAX_EDITS];
 
@@ -50,6 +50,11 @@ typedef struct {
 /* Both return 0, or -1 past a limit. */
 int fs_find_edits(fs_comparison *c);
 int fs_match_facts(fs_comparison *c);
+
+static inline uint32_t fs_size_of(const fs_edit *edit)
+{
+    return edit->to - edit->from;
+}
 
 static inline fs_term fs_term_at(const fs_comparison *c, uint32_t at)
 {

@@ -1,6 +1,7 @@
 #include "fingerprint.h"
 
 #include "digest.h"
+#include "markup.h"
 #include "simhash.h"
 #include "sketch.h"
 #include "title.h"
@@ -17,9 +18,11 @@ static int sketch(workspace *w, fs_print *print)
 {
     if (w->recipe->method == FS_TITLE)
         return fs_title_sketch(&w->tokens, w->values, print, &w->sketches);
-    if (w->recipe->method == FS_TEXT)
-        return fs_sketch(&w->tokens, print, &w->sketches, &w->scratch);
-    return 0;
+    if (w->recipe->method != FS_TEXT)
+        return 0;
+    if (fs_ignore_markup(&w->tokens, w->values, w->recipe->fold_digits, &w->scratch))
+        return -1;
+    return fs_sketch(&w->tokens, print, &w->sketches, &w->scratch);
 }
 
 static int fingerprint(workspace *w, fs_print *print)

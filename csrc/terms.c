@@ -29,16 +29,6 @@ static int is_year(const uint8_t *figure, uint32_t size)
            (unsigned)(figure[2] - '0') < 10 && (unsigned)(figure[3] - '0') < 10;
 }
 
-/* Whether the token is the name in a tag such as <b> or </sup>, which says only how a text looks. */
-static int is_tag(const fs_field *field, uint32_t at)
-{
-    const fs_tokens *tokens = field->tokens;
-    return at > field->first && at + 1 < field->end && !(tokens->flags[at] & ~FS_SENTENCE) &&
-           tokens->text[tokens->starts[at - 1]] == '<' && tokens->text[tokens->ends[at]] == '>' &&
-           tokens->starts[at] - tokens->ends[at - 1] <= 1 &&
-           fs_kind_of(field->terms[at]) <= FS_KIND_FUNCTION;
-}
-
 /* The kind of a token that cannot be told from its hash alone. */
 static unsigned kind_in_context(const fs_field *field, uint32_t at, uint32_t entry)
 {
@@ -49,11 +39,6 @@ static unsigned kind_in_context(const fs_field *field, uint32_t at, uint32_t ent
         return is_year(word, tokens->ends[at] - tokens->starts[at]) ? FS_KIND_YEAR : FS_KIND_FIGURE;
     if (flags & FS_SYMBOL && *word == '0') /* a folded figure */
         return FS_KIND_FUNCTION;
-    if (flags & FS_SYMBOL && *word == '>' && at > field->first && is_tag(field, at - 1)) {
-        field->terms[at - 2] = fs_with_kind(field->terms[at - 2], FS_KIND_SKIPPED);
-        field->terms[at - 1] = fs_with_kind(field->terms[at - 1], FS_KIND_SKIPPED);
-        return FS_KIND_SKIPPED;
-    }
     if (flags & FS_SYMBOL && !fs_kind_of(entry))
         return FS_KIND_COUNTED;
     if (fs_role_of(entry) == FS_ROLE_OPENER && flags & FS_SENTENCE)

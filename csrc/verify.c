@@ -2,13 +2,9 @@
 
 #include "rules.h"
 
-/* The resemblance, in percent, under which two texts are unrelated. */
-static const uint32_t LEAST_SIMILARITY[] = {[FS_LOOSE] = 15, [FS_NORMAL] = 26, [FS_STRICT] = 50};
-
-/* Outlines differ in about 128 * (1 - resemblance) bits, give or take 10. */
 int fs_outline_reach(fs_strictness strictness)
 {
-    return strictness == FS_STRICT ? 96 : 112;
+    return fs_limits_for[strictness].outline_reach;
 }
 
 const char *fs_saving_rule(int saved_by)
@@ -44,6 +40,7 @@ fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_
                      size_t parent_size, fs_strictness strictness)
 {
     const fs_finding unrelated = {0};
+    const fs_limits *limits = &fs_limits_for[strictness];
     fs_comparison c;
     const fs_sketch_header *new = &c.newcomer.header, *old = &c.parent.header;
     ptrdiff_t trace_size = read_sketch(&c.newcomer, newcomer, newcomer_size);
@@ -60,12 +57,9 @@ fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_
     uint32_t shared = c.joined < parent_triples ? c.joined : parent_triples;
     uint32_t all = triples + parent_triples - shared;
     fs_finding finding = {.similarity = (float)shared / (float)all};
-    if (shared * 100 < all * LEAST_SIMILARITY[strictness])
+    if (shared * 100 < all * limits->similarity)
         return finding;
-    if (new->words < FS_TINY_WORDS || old->words < FS_TINY_WORDS)
-        finding.saved_by = FS_SHORT_TEXT;
-    else
-        finding.saved_by = too_many_edits ? FS_NEW_WORDS : fs_apply_rules(&c, strictness);
+    finding.saved_by = too_many_edits ? FS_NEW_WORDS : fs_apply_rules(&c, limits);
     finding.repeat = !finding.saved_by;
     return finding;
 }

@@ -23,12 +23,11 @@ const fs_word_list fs_word_lists[] = {
 
     /* Numbers. Other languages need none: there, any swapped word passes a text. */
     {FS_KIND_FIGURE, FS_ROLE_NONE,
-     "0=zero=nil 1=one=first 2=two 3=three=third 4=four=fourth 5=five=fifth "
-     "6=six=sixth 7=seven=seventh 8=eight=eighth 9=nine=ninth 10=ten=tenth "
-     "11=eleven 12=twelve 13=thirteen 14=fourteen 15=fifteen 16=sixteen "
-     "17=seventeen 18=eighteen 19=nineteen 20=twenty 30=thirty 40=forty 50=fifty "
-     "60=sixty 70=seventy 80=eighty 90=ninety dozen 二 三 四 五 六 七 八 九 十 百 千 万=萬 亿=億 "
-     "两=兩"},
+     "0=zero=nil 1=one 2=two 3=three=third 4=four=fourth 5=five=fifth 6=six=sixth "
+     "7=seven=seventh 8=eight=eighth 9=nine=ninth 10=ten=tenth 11=eleven 12=twelve "
+     "13=thirteen 14=fourteen 15=fifteen 16=sixteen 17=seventeen 18=eighteen "
+     "19=nineteen 20=twenty 30=thirty 40=forty 50=fifty 60=sixty 70=seventy "
+     "80=eighty 90=ninety dozen 二 三 四 五 六 七 八 九 十 百 千 万=萬 亿=億 两=兩"},
     {FS_KIND_FIGURE, FS_ROLE_SCALE,
      "hundred thousand million=mln=mn billion=bln=bn trillion=trn lakh crore"},
 
@@ -86,11 +85,12 @@ const fs_word_list fs_word_lists[] = {
      "newsletter newsletters subscribe subscribers unsubscribe advertisement "
      "sponsored reprinted republished syndicated redistributed reserved licensee "
      "publishing publishers correspondent reporting editing contributed originally "
-     "click http https www com inbox cookies 记者 記者 编辑 編輯 版权 版權 转载 轉載 来源 來源"},
+     "click http https www com inbox cookies article permission newsroom headlines "
+     "journalism website email subscription 记者 記者 编辑 編輯 版权 版權 转载 轉載 来源 來源"},
     {FS_KIND_FUNCTION, FS_ROLE_OPENER, "by"},
     {FS_KIND_PLAIN, FS_ROLE_OPENER,
-     "sign follow share read visit download contact source photo image related written thanks "
-     "von par por"},
+     "sign follow share read visit download contact get source photo image related written "
+     "thanks von par por"},
 
     /* English words that have an opposite. Most words in un-, non- and dis- are found by their prefix. */
     {FS_KIND_POLAR, FS_ROLE_NONE,
@@ -107,11 +107,11 @@ const fs_word_list fs_word_lists[] = {
      "won winner lose loses lost loser victory defeat beat missed success succeeded successful "
      "failure "
      "less fewer least few all always often rarely sometimes majority minority maximum minimum "
-     "above below under before early earlier late later last next previous former inside outside "
-     "ahead behind against better best worse worst good bad large larger largest small smaller "
-     "smallest big bigger biggest long longer longest short shorter fast faster slow slower old "
-     "older oldest young younger cheap cheaper expensive hot cold warm wet dry heavy light full "
-     "empty easy easier hard harder hardest rich poor "
+     "above below under before early earlier late later first last next previous former inside "
+     "outside ahead behind against better best worse worst good bad large larger largest small "
+     "smaller smallest big bigger biggest long longer longest short shorter fast faster slow "
+     "slower old older oldest young younger cheap cheaper expensive hot cold warm wet dry heavy "
+     "light full empty easy easier hard harder hardest rich poor "
      "approve approves approved accept accepts accepted reject rejects rejected allow allows "
      "allowed permitted ban bans banned block blocks blocked prohibited forbidden grant granted "
      "support supports supported oppose opposes opposed backed welcomed condemned praised "
