@@ -33,6 +33,12 @@ check-deploy: ## validate deploy/ and the workflows
 bench: packages-bench .venv/with-bench ## measure firstseen beside its peers; CORPORA=folder
 	$(BIN)/python bench/run.py $(if $(CORPORA),--corpora "$(CORPORA)") $(ARGS)
 
+soak: packages-test .venv/with-test ## run three workers through a hundred faults, and check the output
+	$(BIN)/python tests/kafka/soak.py $(ARGS)
+
+fuzz: packages-fuzz .venv/with-test ## fuzz the C core under sanitizers; ARGS=seconds
+	$(BIN)/python tests/fuzz.py $(or $(ARGS),600)
+
 clean: ## remove the environment and everything built
 	rm -rf .venv build dist
 

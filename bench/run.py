@@ -25,6 +25,9 @@ BENCHMARKS = {
     "simhash": "hashing.py {wire} {articles} {scripts}",
     "search": "search.py",
     "calls": "calls.py {wire}",
+    "consume": "consume.py {wire}",
+    "group": "group.py",
+    "vectors": "vectors.py",
 }
 
 

@@ -57,9 +57,8 @@ def datasketch(redis):
     def keep(sketch):
         if index.query(sketch):
             return False
-        # A session sends the bands' writes together; the next query must see them.
-        with index.insertion_session() as session:
-            session.insert(next(numbers), sketch, check_duplication=False)
+        # The next query must see this, and a session for each document is slower than none.
+        index.insert(next(numbers), sketch, check_duplication=False)
         return True
 
     def keep_all(texts):

@@ -8,7 +8,7 @@ RUN python -m venv /opt/firstseen && /opt/firstseen/bin/pip install --no-cache-d
 FROM python:3.13-slim
 RUN useradd --uid 10001 firstseen && install -d -o firstseen /var/lib/firstseen
 COPY --from=build /opt/firstseen /opt/firstseen
-ENV PATH=/opt/firstseen/bin:$PATH
+ENV PATH=/opt/firstseen/bin:$PATH XDG_STATE_HOME=/var/lib/firstseen
 USER 10001
 WORKDIR /var/lib/firstseen
 ENTRYPOINT ["firstseen"]

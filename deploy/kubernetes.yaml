@@ -66,6 +66,10 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: settings, mountPath: /etc/firstseen, readOnly: true}
+            - {name: state, mountPath: /var/lib/firstseen}
       volumes:
         - name: settings
           configMap: {name: firstseen}
+        # Lets a restarted container end the transaction that its predecessor left open.
+        - name: state
+          emptyDir: {}

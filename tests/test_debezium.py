@@ -2,8 +2,8 @@ import base64
 import json
 
 import pytest
-from firstseen.documents import TOMBSTONE, TRUNCATE
 
+from firstseen.documents import TOMBSTONE, TRUNCATE, Unjudged
 from firstseen.errors import UsageError
 from firstseen_consumer.debezium import NOT_A_CHANGE, PLACEHOLDER, UNAVAILABLE, rows
 from firstseen_consumer.decode import UNREADABLE
@@ -59,7 +59,8 @@ def test_what_was_not_decoded_goes_through():
 )
 @pytest.mark.parametrize("path", ["body", "body.text"])
 def test_the_placeholder_is_never_content(value, path):
-    assert rows([event("u", {**ROW, "body": value})], ["title", path]) == [UNAVAILABLE]
+    row = {**ROW, "body": value}
+    assert rows([event("u", row)], ["title", path]) == [Unjudged("unavailable-value", row)]
 
 
 def test_a_placeholder_in_a_column_that_is_not_read_is_harmless():
@@ -69,8 +70,8 @@ def test_a_placeholder_in_a_column_that_is_not_read_is_harmless():
 
 @pytest.mark.parametrize("setting", ["<gone>", f"hex:{b'<gone>'.hex()}"])
 def test_the_connector_may_have_its_own_placeholder(setting):
-    events = [event("u", {**ROW, "body": "<gone>"}), event("u", ROW)]
-    assert rows(events, FIELDS, setting) == [UNAVAILABLE, ROW]
+    elided, whole = rows([event("u", {**ROW, "body": "<gone>"}), event("u", ROW)], FIELDS, setting)
+    assert (elided.reason, whole) == ("unavailable-value", ROW)
 
 
 @pytest.mark.parametrize("setting", ["", "hex:zz"])
