@@ -7,7 +7,7 @@ import time
 
 import pytest
 from broker import Record, record
-from kafka.partitioner import murmur2
+from confluent_kafka import murmur2
 
 import texts
 from firstseen_consumer.kafka.topics import wire_size
@@ -62,7 +62,7 @@ def test_other_partition_count_places_keys_as_java_does(each_pipeline):
     pipeline.drain("--input", second)
     published = pipeline.published()
     placed = {each.key: each.partition for each in published if each.key is not None}
-    assert placed == {key: (murmur2(key) & 0x7FFFFFFF) % 3 for key in keys}
+    assert placed == {key: murmur2(key, 3) for key in keys}
     assert [each.document for each in published if each.key is None] == documents[40:]
 
 

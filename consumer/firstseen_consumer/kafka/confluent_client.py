@@ -6,8 +6,8 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-import confluent_kafka
-from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPartition, admin
+import confluent_kafka.admin
+from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPartition
 
 from firstseen.errors import UsageError
 from firstseen_consumer.kafka import client
@@ -21,6 +21,8 @@ from firstseen_consumer.kafka.connection import (
 )
 
 log = logging.getLogger(__name__)
+
+admin: Any = confluent_kafka.admin  # Its types are incomplete.
 
 _CLOSE_SECONDS = 3
 _TOKEN_SECONDS = 60  # How often librdkafka asks for the token again.
@@ -229,10 +231,12 @@ class Consumer:
         except (UnicodeDecodeError, SystemError) as error:
             raise client.unreadable_header() from error
 
-    def _note(self, event: Any) -> None:
+    def _note(self, event: Any) -> bool:
+        """Always false, since an event is no record."""
         if event.error().code() != KafkaError._PARTITION_EOF:
             raise _failure(event.error())
         self._ends[event.topic(), event.partition()] = event.offset()
+        return False
 
     def positions(self, partitions: Collection[Partition]) -> Offsets:
         return {p: self._ends[p] for p in partitions if p in self._ends}

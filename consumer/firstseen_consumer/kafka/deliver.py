@@ -93,7 +93,7 @@ class Session:
             job.seen.check_fields(readable)
             job.unchecked = False
         for at in dead:
-            documents[at] = Unjudged(UNSENDABLE)
+            documents[at] = Unjudged(UNSENDABLE, documents[at])
         batch = job.run.prepare(documents, screen.origins(intake.records))
         if self._topics.dead_letter and not job.shadow:
             dead |= {at: why for at, why in batch.reasons.items() if why == UNREADABLE.reason}

@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
-from kafka.admin import ConfigResource, MemberToRemove
-from kafka.net.sasl.oauth import AbstractTokenProvider
+from kafka.admin import ConfigResource, MemberToRemove  # type: ignore[import-untyped]
+from kafka.net.sasl.oauth import AbstractTokenProvider  # type: ignore[import-untyped]
 
-import kafka
+import kafka  # type: ignore[import-untyped]
 from firstseen.errors import Error, UsageError
 from firstseen_consumer.kafka import client
 from firstseen_consumer.kafka.client import Interrupted, Offsets, Partition, Refused
@@ -101,7 +101,10 @@ def _bounded(seconds: float, call: Callable[[], T]) -> T:
 
 class _Token(AbstractTokenProvider):  # type: ignore[misc]
     def __init__(self, secret: Secret) -> None:
-        self.token = secret.require
+        self._secret = secret
+
+    def token(self) -> str:
+        return self._secret.require()
 
 
 def _typed(name: str, text: str) -> dict[str, Any]:
