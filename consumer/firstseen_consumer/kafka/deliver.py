@@ -11,7 +11,6 @@ from firstseen.delivery import Batch, Run
 from firstseen.documents import UNSENDABLE, Unjudged
 from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
-
 from firstseen_consumer.decode import UNREADABLE
 from firstseen_consumer.kafka import screen
 from firstseen_consumer.kafka.client import Offsets, Producer, Refused

@@ -188,7 +188,7 @@ class Admin:
 
 class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, connection: Connection, group: str) -> None:
-        self._timeout_ms = connection.timeout * 1000
+        self._timeout = connection.timeout
         self._joining = False
         self._joined: tuple[list[Partition], Any] | None = None
         self._consumer = _connect(
@@ -210,6 +210,16 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self._listener, self._joining = listener, True
         with _translated():
             self._consumer.subscribe(topics, listener=self)
+        self._learn(topics)
+
+    def _learn(self, topics: Collection[str]) -> None:
+        """A refresh that is under way swallows the request for new topics' metadata.
+
+        The group's leader would then assign none of their partitions, for five minutes.
+        """
+        known = self._consumer.partitions_for_topic
+        if not _bounded(self._timeout, lambda: all(map(known, topics))):
+            raise Interrupted("an input topic has no partitions")
 
     def on_partitions_revoked(self, revoked: object) -> None:
         self._joining = True
@@ -230,6 +240,7 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     def assign(self, starts: Offsets) -> None:
         self._consumer.assign([kafka.TopicPartition(*partition) for partition in starts])
         self._seek(starts)
+        self._learn({topic for topic, _ in starts})
 
     def poll(self, limit: int, timeout: float) -> list[client.Record]:
         with _translated():
@@ -255,7 +266,7 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         with _translated():
             for partition in partitions:
                 asked = kafka.TopicPartition(*partition)
-                found[partition] = self._consumer.committed(asked, timeout_ms=self._timeout_ms)
+                found[partition] = self._consumer.committed(asked, timeout_ms=self._timeout * 1000)
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
     def close(self) -> None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from firstseen.delivery import Origins
 from firstseen.documents import TOMBSTONE, Unjudged
-
 from firstseen_consumer import debezium
 from firstseen_consumer.decode import Document
 from firstseen_consumer.kafka import topics

@@ -4,9 +4,8 @@ import contextlib
 import logging
 from typing import NamedTuple
 
-from firstseen.keyspace import Keyspace
-
 from firstseen.errors import UsageError
+from firstseen.keyspace import Keyspace
 from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Interrupted
 from firstseen_consumer.kafka.deliver import Job, Session
