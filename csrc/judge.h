@@ -40,12 +40,12 @@ typedef struct {
     uint8_t rule, saved_by, drops;
 } fs_note;
 
-/* The columns of an entry to append. */
+/* The columns of an entry to append, each of whole 64-bit words. */
 typedef struct {
     int64_t number, time, position, simhash;
     uint64_t head_at, head_end, sketch_at, sketch_end; /* in FS_HEADS and in the prints' sketches */
     uint8_t digest[32];
-    uint32_t document, kind;
+    int64_t document, kind;
 } fs_entry;
 
 /* Origins whose entries are not delivered yet, and whether their owner is still alive. */

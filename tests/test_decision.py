@@ -48,7 +48,7 @@ class Model:
             self.last[place] = "novel"
         else:
             self.last.setdefault(place, ("copy", text))
-        return parents[0]["id"] if parents else None
+        return min(parents, key=lambda entry: entry["at"])["id"] if parents else None
 
 
 def records(rng, count):

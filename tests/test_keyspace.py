@@ -241,9 +241,9 @@ def test_a_mistake_is_named(settings, documents, message):
 
 def test_a_mistyped_field_is_found_unless_optional():
     records = [{"title": None, "body": "b"}]
-    with firstseen.open(":memory:", fields=["titel", "body"]) as seen:
-        with pytest.raises(firstseen.UsageError, match="'titel'. The first has: title, body"):
-            seen.check_fields(records)
+    mistake = pytest.raises(firstseen.UsageError, match=r"'titel'\. The first has: title, body")
+    with firstseen.open(":memory:", fields=["titel", "body"]) as seen, mistake:
+        seen.check_fields(records)
     with firstseen.open(
         ":memory:", fields=["note", "title", "body"], optional_fields="note"
     ) as seen:

@@ -16,15 +16,14 @@ def novel(seen, *texts):
 
 
 def test_while_postgres_is_away_there_are_no_verdicts_and_afterwards_it_reconnects():
-    with servers.Postgres() as server:
-        with firstseen.open(server.url(server.create_database())) as seen:
-            seen.add(["old"])
-            server.stop()
-            for call in (seen.add, seen.add, seen.check):
-                with pytest.raises(firstseen.StoreUnavailable, match="Postgres"):
-                    call(["new"])
-            server.start()
-            assert novel(seen, "old", "new") == [False, True]
+    with servers.Postgres() as server, firstseen.open(server.url(server.create_database())) as seen:
+        seen.add(["old"])
+        server.stop()
+        for call in (seen.add, seen.add, seen.check):
+            with pytest.raises(firstseen.StoreUnavailable, match="Postgres"):
+                call(["new"])
+        server.start()
+        assert novel(seen, "old", "new") == [False, True]
 
 
 def lose_the_answer_to_a_commit(db, took_effect):
@@ -122,19 +121,20 @@ def test_a_frozen_worker_blocks_others_for_a_bounded_time_and_cannot_commit(
     with firstseen.open(url, lock_timeout=1) as frozen, firstseen.open(url, lock_timeout=1) as live:
         frozen.add(["old"])
         live.add(["older"])
-        insert, meanwhile = frozen.db.insert, []
+        insert, meanwhile = frozen.db.insert_columns, []
 
         def freeze(rows):
             meanwhile.extend(novel(live, "story"))
             yield from rows
 
-        def slow_insert(table, columns, rows):
-            insert(table, columns, freeze(rows) if frozen_in == "a COPY" else list(freeze(rows)))
+        def slow_insert(table, columns):
+            ids = freeze(columns["id"])
+            insert(table, columns | {"id": ids if frozen_in == "a COPY" else list(ids)})
 
-        frozen.db.insert = slow_insert
+        frozen.db.insert_columns = slow_insert
         with pytest.raises(firstseen.StoreUnavailable):
             frozen.add(["story"])
-        del frozen.db.insert
+        del frozen.db.insert_columns
         assert meanwhile + novel(frozen, "story") == [True, False]
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .hamming_index import HammingIndex
     from .keyspace import Keyspace, open
     from .once import Once
-    from .sql import sqlite_extension_path
+    from .sql import register_functions, sqlite_extension_path
     from .urls import canonical_url
     from .verdict import Hit, Verdict
 
@@ -32,6 +32,7 @@ __all__ = [
     "hamming",
     "kernel",
     "open",
+    "register_functions",
     "resemblance",
     "simhash",
     "simhashes",
@@ -45,7 +46,7 @@ _MODULES = {
     "hamming_index": ("HammingIndex",),
     "keyspace": ("Keyspace", "open"),
     "once": ("Once",),
-    "sql": ("sqlite_extension_path",),
+    "sql": ("register_functions", "sqlite_extension_path"),
     "urls": ("canonical_url",),
     "verdict": ("Hit", "Verdict"),
 }

@@ -164,6 +164,6 @@ class Batch:
         return [
             None
             if value is None or (isinstance(value, str) and not value) or at in self.reasons
-            else pack(value, None)
+            else pack(value)
             for at, value in enumerate(column(records, path))
         ]

@@ -23,7 +23,7 @@ class Content(NamedTuple):
 def records_of(
     recipe: Recipe, documents: Sequence[Any], reasons: Reasons
 ) -> Sequence[Mapping[str, Any]]:
-    """Every document as a mapping: plain text as its field `text`, anything unfit as an empty one."""
+    """Each document as a mapping: plain text as its field `text`, the unfit as an empty one."""
     plain = recipe.is_plain
     if not plain and set(map(type, documents)) == {dict}:
         return documents

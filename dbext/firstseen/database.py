@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -27,6 +27,9 @@ class Database(ABC):
     path: str | None = None
     #: Whether a commit can take effect even though the call for it failed.
     commit_can_be_unknown: bool
+    #: The forms of NULL and of bytes that the driver sends fastest.
+    null: object = None
+    blob: Callable[[Any], bytes | bytearray] = bytes
 
     def __init__(self) -> None:
         self.mutex = threading.RLock()
@@ -47,8 +50,13 @@ class Database(ABC):
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
     @abstractmethod
-    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def insert_columns(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         """Appends rows as fast as the database allows. Names go into the SQL as they are."""
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """The same, given a row at a time."""
+        if values := list(zip(*rows, strict=True)):
+            self.insert_columns(table, dict(zip(columns, values, strict=True)))
 
     @abstractmethod
     def among(self, values: Sequence[int] | Sequence[str]) -> tuple[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .errors import UsageError
-from .fingerprint import as_text
+from .fingerprint import as_text, utf8
 
 
 class Unjudged(NamedTuple):
@@ -72,7 +72,8 @@ def label(text: str) -> str:
     storable = text[:MAX_LABEL].encode(errors="replace").decode().replace("\0", "?")
     if storable == text:
         return text
-    return f"{storable[: MAX_LABEL - 33]}~{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:32]}"
+    suffix = hashlib.sha256(utf8(text)).hexdigest()[:32]
+    return f"{storable[: MAX_LABEL - 33]}~{suffix}"
 
 
 def name_of(value: object) -> str:

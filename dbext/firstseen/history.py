@@ -24,7 +24,8 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
         f"""
         SELECT e.number, s.name, e.kind, e.rule, e.parent_id, e.similarity, e.distance, e.source,
                e.position, e.time, e.digest, e.simhash, e.head, p.source, p.position,
-               EXISTS (SELECT 1 FROM firstseen_entries f WHERE f.parent = e.number AND f.kind = 'forget')
+               EXISTS (SELECT 1 FROM firstseen_entries f
+                       WHERE f.parent = e.number AND f.kind = 'forget')
         FROM {ENTRIES_OF_KEYSPACE} LEFT JOIN firstseen_entries p ON p.number = e.parent
         WHERE e.id = ? AND e.kind IN ('novel', 'dropped') ORDER BY e.number
         """,

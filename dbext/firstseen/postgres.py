@@ -5,7 +5,7 @@ so it works behind a pooler in transaction mode.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
@@ -121,7 +121,7 @@ class Postgres(Database):
         with self._cursor() as cursor:
             cursor.executemany(_numbered(sql), rows)
 
-    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def insert_columns(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         listed = ", ".join(columns)
         with self._cursor() as cursor:
             if not (types := self._column_types.get((table, *columns))):
@@ -130,7 +130,7 @@ class Postgres(Database):
                 self._column_types[table, *columns] = types
             with cursor.copy(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types(types)
-                for row in rows:
+                for row in zip(*columns.values(), strict=True):
                     copy.write_row(row)
 
     def among(self, values: Sequence[int] | Sequence[str]) -> tuple[str, Any]:

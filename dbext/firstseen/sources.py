@@ -43,9 +43,11 @@ class Sources:
             spans,
             f"""
             owner = excluded.owner, clock = excluded.clock,
-            first_undelivered = CASE WHEN {waiting} AND s.first_undelivered < excluded.first_undelivered
+            first_undelivered = CASE
+                WHEN {waiting} AND s.first_undelivered < excluded.first_undelivered
                 THEN s.first_undelivered ELSE excluded.first_undelivered END,
-            end_undelivered = CASE WHEN {waiting} AND s.end_undelivered > excluded.end_undelivered
+            end_undelivered = CASE
+                WHEN {waiting} AND s.end_undelivered > excluded.end_undelivered
                 THEN s.end_undelivered ELSE excluded.end_undelivered END,
             """,
         )
@@ -59,7 +61,8 @@ class Sources:
         self._db.execute_many(
             f"""
             INSERT INTO firstseen_sources AS s VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?)
-            ON CONFLICT (keyspace, id) DO UPDATE SET {changes} lagging = 1, seen_at = excluded.seen_at
+            ON CONFLICT (keyspace, id) DO UPDATE
+            SET {changes} lagging = 1, seen_at = excluded.seen_at
             """,
             [
                 (
@@ -95,7 +98,8 @@ class Sources:
         if rows:
             with self._db.transaction():
                 self._db.execute_many(
-                    f"UPDATE firstseen_sources SET {changes} WHERE keyspace = ? AND id = ? {condition}",
+                    f"UPDATE firstseen_sources SET {changes} "
+                    f"WHERE keyspace = ? AND id = ? {condition}",
                     rows,
                 )
 

@@ -3,8 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlite_utils
@@ -21,6 +20,10 @@ _PARAMETERS_PER_STATEMENT = 960
 class SQLite(Database):
     dialect = "sqlite"
     commit_can_be_unknown = False
+    # sqlite3 looks for an adapter for each None and bytes, at several times the cost of binding
+    # them. It binds floats and bytearrays directly, and SQLite stores NaN as NULL.
+    null = float("nan")
+    blob = bytearray
 
     def __init__(self, path: str, lock_timeout: float) -> None:
         super().__init__()
@@ -85,17 +88,22 @@ class SQLite(Database):
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
-    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def insert_columns(self, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+        width = len(columns)
+        values: list[Any] = [None] * sum(map(len, columns.values()))
+        for place, column in enumerate(columns.values()):
+            values[place::width] = column
         # Many rows a statement: stepping one costs as much as binding half a dozen values.
         # OR FAIL spares SQLite a statement journal; the caller's transaction does the undoing.
         start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
-        row = f"({', '.join('?' * len(columns))})"
-        many = max(1, _PARAMETERS_PER_STATEMENT // len(columns))
-        statement = start + ", ".join([row] * many)
-        rest = iter(rows)
-        while len(some := list(islice(rest, many))) == many:
-            self.execute(statement, list(chain.from_iterable(some)))
-        self.execute_many(start + row, some)
+        row, done = f"({', '.join('?' * width)})", 0
+        for rows in (max(1, _PARAMETERS_PER_STATEMENT // width), 1):
+            step = rows * width
+            firsts = range(done, len(values) - step + 1, step)
+            if firsts:
+                statement = start + ", ".join([row] * rows)
+                self.execute_many(statement, (values[first : first + step] for first in firsts))
+                done = firsts[-1] + step
 
     def among(self, values: Sequence[int] | Sequence[str]) -> tuple[str, Any]:
         if len(values) == 1:

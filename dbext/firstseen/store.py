@@ -1,7 +1,7 @@
 """The keyspace's log: scopes, and the entries appended to each."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ._core import ffi, lib
 from .database import Database, Row
@@ -58,13 +58,15 @@ class Store:
     def create_scopes(self, names: Sequence[str]) -> None:
         with self.db.transaction():
             self.db.execute_many(
-                "INSERT INTO firstseen_scopes (keyspace, name) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                "INSERT INTO firstseen_scopes (keyspace, name) VALUES (?, ?) "
+                "ON CONFLICT DO NOTHING",
                 [(self.keyspace, name) for name in sorted(names)],
             )
 
     def save_scopes(self, scopes: Sequence[Scope]) -> None:
         self.db.execute_many(
-            "UPDATE firstseen_scopes SET sequence = ?, token = ?, entries = ?, swept = ? WHERE id = ?",
+            "UPDATE firstseen_scopes SET sequence = ?, token = ?, entries = ?, swept = ? "
+            "WHERE id = ?",
             [(s.sequence, s.token, s.entries, s.swept, s.id) for s in scopes],
         )
 
@@ -102,8 +104,8 @@ class Store:
             yield rows
             after = rows[-1][0]
 
-    def append(self, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        self.db.insert("firstseen_entries", columns, rows)
+    def append(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        self.db.insert_columns("firstseen_entries", columns)
 
     def delete(self, numbers: Sequence[int]) -> int:
         among, values = self.db.among(numbers)
@@ -111,7 +113,7 @@ class Store:
         return len(self.db.execute(sql, (values,)))
 
     def copies_of(self, parents: Sequence[int]) -> list[Row]:
-        """The parent and id of each document dropped for one of these, other than its own repeats."""
+        """The parent and id of each document dropped for one of these, but for its own repeats."""
         among, values = self.db.among(parents)
         return self.db.execute(
             f"SELECT parent, id FROM firstseen_entries WHERE parent {among} "

@@ -10,7 +10,8 @@ from .errors import UsageError
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = re.compile(
-    r"(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?|)"
+    r"(\d+(?:\.\d+)?) *"
+    r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?|)"
 )
 _LONGEST_SECONDS = 1000 * 365 * 86400
 _LONGEST_TEXT = 64
@@ -18,7 +19,8 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _DIGITS_ONLY_DATE = re.compile(r"(19|20)\d{6}(\d{6})?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # RFC 2822 names these besides UTC.
-_ZONES = {"UT": 0, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}  # fmt: skip
+_ZONES = {"UT": 0, "EST": -5, "CST": -6, "MST": -7, "PST": -8}
+_ZONES |= {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7}
 
 
 def now() -> int:
@@ -60,7 +62,7 @@ def instant(value: object) -> int | None:
 
 
 def _epoch(number: float) -> int | None:
-    """Seconds, milliseconds, microseconds or nanoseconds: the unit that puts it before year 5138."""
+    """Seconds, or milli-, micro- or nanoseconds: the first unit that puts it before year 5138."""
     for per_second in (1, 1e3, 1e6, 1e9):
         if abs(number) < 1e11 * per_second:
             return round(number * 1000 / per_second)

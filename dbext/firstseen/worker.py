@@ -99,8 +99,8 @@ class Worker:
                 self.index.follow(scopes)
                 token = secrets.randbits(63)
                 decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, token)
-                entries = Entries(decision, verdicts, self.recipe.scope_field is not None)
-                self.store.append(entries.columns, entries.rows)
+                entries = Entries(self.db, decision, verdicts, bool(self.recipe.scope_field))
+                self.store.append(entries.columns)
                 batch.orphans = self._orphans(entries)
                 if before_commit:
                     before_commit()
