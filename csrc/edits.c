@@ -1,17 +1,22 @@
 #include "edits.h"
 
-static unsigned parent_has(const fs_comparison *c, uint64_t hash)
+static unsigned has(const fs_view *sketch, uint64_t hash)
 {
     uint64_t block;
-    uint32_t blocks = fs_filter_blocks(c->parent.header.terms);
-    memcpy(&block, c->parent.filter + fs_filter_offset(hash, blocks), sizeof block);
+    uint32_t blocks = fs_filter_blocks(sketch->header.terms);
+    memcpy(&block, sketch->filter + fs_filter_offset(hash, blocks), sizeof block);
     return !(fs_filter_bits(hash) & ~block);
+}
+
+static uint64_t hash_at(const fs_comparison *c, uint32_t at)
+{
+    return fs_term_hash(fs_term_at(c, at));
 }
 
 static unsigned parent_joins(const fs_comparison *c, uint32_t left, uint32_t middle, uint32_t right)
 {
-    return parent_has(
-        c, fs_triple_hash(fs_term_at(c, left), fs_term_at(c, middle), fs_term_at(c, right)));
+    return has(&c->parent,
+               fs_triple_hash(hash_at(c, left), hash_at(c, middle), hash_at(c, right)));
 }
 
 /* Only terms beside a missing triple can be fresh, which spares most look-ups. A fresh term also
@@ -20,13 +25,22 @@ static void mark_terms(fs_comparison *c, uint32_t count)
 {
     uint8_t *marks = c->marks;
     marks[0] = marks[count - 1] = 0;
-    for (uint32_t i = 1; i + 1 < count; i++)
-        marks[i] = (uint8_t)(parent_joins(c, i - 1, i, i + 1) * FS_MARK_JOINED);
+    const fs_view parent = c->parent; /* a copy, which writing marks cannot alias */
+    const uint8_t *trace = c->newcomer.trace;
+    uint64_t first = hash_at(c, 0), second = hash_at(c, 1);
+    for (size_t i = 1; i + 1 < count; i++) {
+        fs_term term;
+        memcpy(&term, trace + (i + 1) * sizeof term, sizeof term);
+        uint64_t third = fs_term_hash(term);
+        marks[i] = (uint8_t)(has(&parent, fs_triple_hash(first, second, third)) * FS_MARK_JOINED);
+        first = second;
+        second = third;
+    }
     for (uint32_t i = 1; i + 1 < count; i++) {
         if (marks[i - 1] & marks[i] & marks[i + 1] & FS_MARK_JOINED)
             continue;
         fs_term term = fs_term_at(c, i);
-        unsigned fresh = fs_is_content(term) & !parent_has(c, fs_term_hash(term));
+        unsigned fresh = fs_is_content(term) & !has(&parent, fs_term_hash(term));
         uint8_t spared = (uint8_t)(fresh ? FS_MARK_FRESH : 0xff);
         marks[i - 1] &= spared;
         marks[i] = (uint8_t)((marks[i] & spared) | fresh);

@@ -1,11 +1,9 @@
 #include "keys.h"
 
-#include "sketch.h"
-
 #define BINS 64
 #define BANDS 10
 #define SHARES 3
-#define OPENING 12 /* terms */
+#define OPENING 16 /* terms */
 #define EMPTY UINT32_MAX
 
 static void add_key(fs_print *print, uint64_t hash)
@@ -20,7 +18,7 @@ static void find_minima(const fs_tokens *tokens, uint32_t *minima)
     memset(minima, 0xff, BINS * sizeof *minima);
     for (uint32_t i = 0; i < tokens->shingle_count; i++) {
         uint32_t *least = &minima[tokens->shingles[i] >> 58];
-        uint32_t value = (uint32_t)tokens->shingles[i] >> 1;
+        uint32_t value = (uint32_t)tokens->shingles[i] >> 2;
         *least = value < *least ? value : *least;
     }
 }
@@ -34,8 +32,8 @@ static void fill_empty(uint32_t *minima)
     uint32_t next = minima[first];
     for (uint32_t step = 1; step < BINS; step++) {
         uint32_t *bin = &minima[(first - step) % BINS];
-        uint32_t borrowed = (next * 0x9e3779b1 >> 1 | 0x80000000) - 1;
-        next = *bin = *bin == EMPTY ? borrowed : *bin;
+        uint32_t borrowed = (next | 0x80000000) + 7;
+        next = *bin = *bin < borrowed ? *bin : borrowed;
     }
 }
 
@@ -49,12 +47,13 @@ static uint32_t least_of_three(const uint32_t *minima)
  * so they stay rare, and a small edit leaves one of them standing. */
 static void add_tight_keys(const fs_terms *terms, fs_print *print)
 {
-    uint64_t shares[SHARES] = {0}, figures = 0;
-    for (uint32_t i = 0; i < terms->count; i++) {
+    uint32_t shares[SHARES] = {0}, figures = 0;
+    for (size_t i = 0; i < terms->count; i++) {
         fs_term term = terms->terms[i];
-        uint64_t body = term & FS_TERM_TITLE ? 0 : fs_value(term);
-        shares[fs_value(term) * SHARES >> 24] += body & -(uint64_t)fs_is_content(term);
-        figures += body * body & -(uint64_t)(fs_kind_of(term) == FS_KIND_FIGURE);
+        uint32_t value = fs_value(term) & -(((term & FS_TERM_TITLE) == 0) & fs_is_content(term));
+        for (uint32_t share = 0; share < SHARES; share++)
+            shares[share] += value & -(value * SHARES >> 24 == share);
+        figures += value & -(fs_kind_of(term) == FS_KIND_FIGURE);
     }
     for (int i = 0; i < SHARES; i++)
         add_key(print, shares[i] ? shares[i] : print->simhash);
@@ -63,18 +62,23 @@ static void add_tight_keys(const fs_terms *terms, fs_print *print)
     add_key(print, (uint32_t)print->simhash);
 }
 
-/* An abridged copy shares few bands with its source, but it starts the same way. */
+/* An abridged or reworded copy shares few bands with its source, but opens with much the same
+ * words. The key is of the three least among them. */
 static void add_opening_key(const fs_terms *terms, fs_print *print)
 {
-    uint64_t hash = 0;
+    uint32_t least[3] = {EMPTY, EMPTY, EMPTY};
     for (uint32_t i = 0, taken = 0; i < terms->count && taken < OPENING; i++) {
         fs_term term = terms->terms[i];
-        if (!(term & FS_TERM_TITLE) && fs_is_content(term)) {
-            hash = hash * 0xd1342543de82ef95 + fs_value(term);
-            taken++;
+        uint32_t counts = ((term & FS_TERM_TITLE) == 0) & fs_is_content(term);
+        uint32_t value = fs_value(term) | (counts - 1);
+        taken += counts;
+        for (int rank = 0; rank < 3; rank++) {
+            uint32_t displaced = value == least[rank] ? EMPTY : value > least[rank] ? value : least[rank];
+            least[rank] = value < least[rank] ? value : least[rank];
+            value = displaced;
         }
     }
-    add_key(print, hash);
+    add_key(print, fs_shingle(least[0], least[1], least[2]));
 }
 
 void fs_set_keys(const fs_tokens *tokens, const fs_terms *terms, fs_print *print)

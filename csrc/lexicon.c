@@ -8,8 +8,8 @@
 static fs_lexicon lexicon;
 static int complete;
 
-/* `hashes` has the whole hash of each slot's word, to find its other slot. The table is under a
- * quarter full, and its words are fixed, so the evictions end. */
+/* `hashes` has the whole hash of each slot's word, to find its other slot. The table is about a
+ * third full, and its words are fixed, so the evictions end. */
 static void place(uint64_t *hashes, uint64_t hash, uint32_t entry)
 {
     uint32_t at = fs_lexicon_slot(hash, 0);

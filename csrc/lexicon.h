@@ -29,9 +29,9 @@ typedef enum {
     FS_ROLE_NONE,
     FS_ROLE_MONTH,
     FS_ROLE_CLOCK,  /* goes with a date or a time: "pm", "GMT", "Tuesday" */
+    FS_ROLE_SCALE,  /* "million" */
     FS_ROLE_CUE,    /* introduces a time stamp */
     FS_ROLE_AGO,    /* ends one */
-    FS_ROLE_SCALE,  /* "million" */
     FS_ROLE_OPENER, /* marks a notice when it opens a sentence */
     FS_ROLE_SUFFIX, /* the t of "isn't", the th of "4th" */
 } fs_role;
@@ -47,7 +47,7 @@ typedef struct {
 extern const fs_word_list fs_word_lists[];
 
 /* An entry is value << 8 | role << 5 | kind. A slot has the low half of the word's hash above it. */
-#define FS_LEXICON_SLOTS 8192
+#define FS_LEXICON_SLOTS 4096
 typedef struct {
     uint64_t slots[FS_LEXICON_SLOTS];
 } fs_lexicon;
@@ -63,12 +63,12 @@ static inline uint32_t fs_lexicon_slot(uint64_t hash, int choice)
 /* The entry for a token's hash; for a word not listed, a plain one with its own value. */
 static inline uint32_t fs_look_up(const fs_lexicon *lexicon, uint64_t hash)
 {
-    uint64_t first = lexicon->slots[fs_lexicon_slot(hash, 0)];
-    uint64_t second = lexicon->slots[fs_lexicon_slot(hash, 1)];
-    uint32_t in_first = -(uint32_t)(first >> 32 == (uint32_t)hash);
-    uint32_t in_second = -(uint32_t)(second >> 32 == (uint32_t)hash);
-    return ((uint32_t)first & in_first) | ((uint32_t)second & in_second) |
-           ((uint32_t)hash & 0xffffff00 & ~(in_first | in_second));
+    /* The slot that has this hash, if any, is left with nothing above its entry. */
+    uint64_t first = lexicon->slots[fs_lexicon_slot(hash, 0)] ^ hash << 32;
+    uint64_t second = lexicon->slots[fs_lexicon_slot(hash, 1)] ^ hash << 32;
+    uint64_t least = first < second ? first : second;
+    uint32_t missing = -(uint32_t)(least > UINT32_MAX);
+    return ((uint32_t)least & ~missing) | ((uint32_t)hash & 0xffffff00 & missing);
 }
 
 /* Scripts without spaces list words of two characters under this hash. */

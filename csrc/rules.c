@@ -1,9 +1,9 @@
 #include "rules.h"
 
 const fs_limits fs_limits_for[] = {
-    [FS_LOOSE] = {15, 116, 45, 12, 1, 1, 1},
-    [FS_NORMAL] = {26, 112, 30, 6, 2, 1, 0},
-    [FS_STRICT] = {50, 96, 10, 3, 0, 0, 0},
+    [FS_LOOSE] = {15, 120, 45, 30, 12, 1, 1, 1},
+    [FS_NORMAL] = {26, 117, 30, 48, 6, 2, 1, 0},
+    [FS_STRICT] = {50, 100, 10, 75, 3, 0, 0, 0},
 };
 
 #define LONGEST_NOTICE 12 /* fresh terms other than names */
@@ -49,22 +49,23 @@ static int short_text(const fs_comparison *c, const fs_limits *limits)
     return 0;
 }
 
-/* Too much of the body is in words that the parent lacks. */
+/* Too much of the newcomer is in words or phrases that the parent lacks. */
 static int new_words(const fs_comparison *c, const fs_limits *limits)
 {
-    return c->fresh * 100 > c->content * limits->fresh_percent;
+    return c->fresh * 100 > c->content * limits->fresh_percent ||
+           c->joined * 100 < (c->newcomer.header.terms - 2u) * limits->joined_percent;
 }
 
-/* Whether a third of the content of the title that starts at `from` is in the body. */
-static int tells_of_body(const fs_comparison *c, uint32_t from)
+/* Whether the body has `least` of these terms' content, and a third of it. */
+static int in_body(const fs_comparison *c, uint32_t from, uint32_t to, uint32_t least)
 {
-    uint32_t content = 0, told = 0;
-    for (uint32_t i = from; i < c->newcomer.header.terms && !is_break(c, i); i++) {
+    uint32_t content = 0, found = 0;
+    for (uint32_t i = from; i < to && !is_break(c, i); i++) {
         fs_term term = fs_term_at(c, i);
         content += fs_is_content(term);
-        told += fs_is_content(term) && fs_appears(c, term, 0);
+        found += fs_is_content(term) && fs_appears(c, term, 0);
     }
-    return told >= 2 && told * 3 >= content;
+    return found >= least && found * 3 >= content;
 }
 
 /* A title may be reworded if it tells of the body. One that does not, over a paywall for instance,
@@ -77,7 +78,7 @@ static int changed_title(const fs_comparison *c)
     EACH_EDIT (c, edit) {
         if (!edit->title || body_edits >= 3 || (edit->inserted && !edit->content))
             continue;
-        int one_swap = c->edit_count == 1 && edit->fresh && !edit->inserted && fs_size_of(edit) <= 2;
+        int one_swap = c->edit_count == 1 && edit->fresh && !edit->inserted && edit->content <= 2;
         if (one_swap || ++title_edits > MOST_TITLE_EDITS)
             return 1;
         uint32_t from = edit->from;
@@ -86,7 +87,11 @@ static int changed_title(const fs_comparison *c)
         /* A record has few words to tell of; the start of its title names its subject. */
         int same_subject = fs_is_record(c) && edit->from >= from + 3 &&
                            (body_edits || edit->fresh < edit->content);
-        if (!same_subject && !tells_of_body(c, from))
+        if (!same_subject && !in_body(c, from, c->newcomer.header.terms, 2))
+            return 1;
+        /* The rest of the title may be a site's name, which its boilerplate has too. */
+        if (!same_subject && !body_edits && edit->fresh >= 3 && !edit->inserted &&
+            !in_body(c, edit->from, edit->to, 1))
             return 1;
     }
     return 0;

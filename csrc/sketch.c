@@ -15,46 +15,59 @@ static uint64_t hash_tokens(const fs_tokens *tokens)
 static uint16_t count_characters(const fs_tokens *tokens)
 {
     uint16_t count = 0;
-    for (size_t i = 0; i < tokens->text_size; i++)
-        count += (int8_t)tokens->text[i] >= -64; /* not a continuation byte */
+    for (size_t at = 0; at < tokens->text_size; at += 240) {
+        uint8_t some = 0; /* a byte-wide sum vectorises best */
+        for (size_t i = at; i < (at + 240 < tokens->text_size ? at + 240 : tokens->text_size); i++)
+            some += (int8_t)tokens->text[i] >= -64; /* not a continuation byte */
+        count += some;
+    }
     return count;
 }
 
-static void add_to_filter(uint8_t *filter, uint32_t blocks, uint64_t hash, uint64_t wanted)
+static void add_to_filter(uint8_t *filter, uint32_t blocks, uint64_t hash)
 {
     uint64_t block;
     uint8_t *at = filter + fs_filter_offset(hash, blocks);
     memcpy(&block, at, sizeof block);
-    block |= fs_filter_bits(hash) & wanted;
+    block |= fs_filter_bits(hash);
     memcpy(at, &block, sizeof block);
 }
 
-/* Writes the filter and the facts, with up to 8 stray bytes after them, and returns their end. */
-static uint8_t *describe(const fs_terms *all, fs_sketch_header *header, uint8_t *filter)
+/* Adds every triple to the filter, and returns the hash of them all in order. */
+static uint64_t add_triples(const fs_term *terms, uint32_t count, uint8_t *filter)
 {
-    const fs_term *terms = all->terms;
-    uint32_t count = all->count, blocks = fs_filter_blocks(count);
-    uint8_t *facts = filter + blocks * 8, *end = facts;
-    uint64_t wording = 0;
-    memset(filter, 0, blocks * 8);
-    for (uint32_t i = 1; i + 1 < count; i++) {
-        uint64_t triple = fs_triple_hash(terms[i - 1], terms[i], terms[i + 1]);
+    uint64_t wording = 0, first = 0, second = 0; /* a text opens with two terms of value 0 */
+    for (size_t i = 2; i < count; i++) {
+        uint64_t third = fs_term_hash(terms[i]), triple = fs_triple_hash(first, second, third);
+        add_to_filter(filter, fs_filter_blocks(count), triple);
         wording = wording * WORDING_STEP + triple;
-        add_to_filter(filter, blocks, triple, UINT64_MAX);
-        add_to_filter(filter, blocks, fs_term_hash(terms[i]), -(uint64_t)fs_is_content(terms[i]));
-        fs_fact fact = fs_make_fact(terms[i - 1], terms[i], terms[i + 1]);
-        memcpy(end, &fact, sizeof fact);
-        end += fs_is_fact(terms[i]) * FS_FACT_SIZE;
+        first = second;
+        second = third;
     }
-    *header = (fs_sketch_header){
-        .wording = wording,
-        .terms = (uint16_t)count,
-        .body = (uint16_t)all->body,
-        .facts = (uint16_t)((end - facts) / FS_FACT_SIZE),
-        .words = (uint8_t)(all->words < 255 ? all->words : 255),
-        .legible = (uint8_t)all->legible,
-    };
-    return end;
+    return wording;
+}
+
+/* Adds the content terms to the filter, writes the facts and up to 3 stray bytes after it, and
+ * returns how many facts there are. Listing them first keeps the loops free of branches. */
+static uint32_t add_content(const fs_term *terms, uint32_t count, uint32_t *list, uint8_t *filter)
+{
+    uint32_t blocks = fs_filter_blocks(count), content = 0, facts = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        list[content] = i;
+        content += fs_is_content(terms[i]);
+    }
+    for (size_t i = 0; i < content; i++) {
+        fs_term term = terms[list[i]];
+        add_to_filter(filter, blocks, fs_term_hash(term));
+        list[facts] = list[i];
+        facts += fs_is_fact(term);
+    }
+    for (size_t i = 0; i < facts; i++) {
+        const fs_term *term = terms + list[i];
+        fs_fact fact = fs_make_fact(term[-1], term[0], term[1]);
+        memcpy(filter + blocks * 8 + i * FS_FACT_SIZE, &fact, sizeof fact);
+    }
+    return facts;
 }
 
 int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_buffer *scratch)
@@ -67,20 +80,29 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
     fs_find_terms(lexicon, tokens, &terms);
     fs_set_keys(tokens, &terms, print);
 
-    if (terms.count > FS_MAX_TERMS)
-        terms = (fs_terms){.terms = terms.terms};
-    fs_sketch_header header;
-    uint8_t *start = fs_reserve(sketches, sizeof header + fs_filter_blocks(terms.count) * 8 +
-                                              terms.count * (FS_FACT_SIZE + sizeof(fs_term)) + 8);
-    if (!start)
+    uint32_t count = terms.count <= FS_MAX_TERMS ? terms.count : 0;
+    size_t facts_at = sizeof(fs_sketch_header) + fs_filter_blocks(count) * 8;
+    uint8_t *sketch = fs_reserve(sketches, facts_at + count * (FS_FACT_SIZE + sizeof(fs_term)));
+    if (!sketch)
         return -1;
-    uint8_t *end = describe(&terms, &header, start + sizeof header);
-    header.characters = count_characters(tokens);
-    if (terms.words < FS_TINY_WORDS)
+    memset(sketch, 0, facts_at);
+    uint8_t *filter = sketch + sizeof(fs_sketch_header);
+    fs_sketch_header header = {
+        .wording = add_triples(terms.terms, count, filter),
+        .terms = (uint16_t)count,
+        .body = (uint16_t)(count ? terms.body : 0),
+        .facts = (uint16_t)add_content(terms.terms, count, terms.terms + count, filter),
+        .characters = count_characters(tokens),
+        .words = (uint8_t)(terms.words < 255 ? terms.words : 255),
+        .legible = (uint8_t)terms.legible,
+    };
+    if (terms.words < FS_TINY_WORDS || !count)
         header.wording = hash_tokens(tokens);
-    memcpy(start, &header, sizeof header);
-    print->trace_size = terms.count * sizeof(fs_term);
-    memcpy(end, terms.terms, print->trace_size);
-    sketches->size += (size_t)(end - start) + print->trace_size;
+    memcpy(sketch, &header, sizeof header);
+
+    size_t size = facts_at + header.facts * FS_FACT_SIZE;
+    print->trace_size = count * sizeof(fs_term);
+    memcpy(sketch + size, terms.terms, print->trace_size);
+    sketches->size += size + print->trace_size;
     return 0;
 }

@@ -34,13 +34,13 @@ static inline uint32_t fs_filter_blocks(uint32_t terms)
 
 static inline uint64_t fs_term_hash(fs_term term)
 {
-    return fs_mix(fs_value(term) + 0x243f6a8885a308d3, 0x9e3779b97f4a7c15);
+    return fs_value(term) * 0x9e3779b97f4a7c15;
 }
 
-static inline uint64_t fs_triple_hash(fs_term first, fs_term second, fs_term third)
+/* Of three terms in a row, from theirs. */
+static inline uint64_t fs_triple_hash(uint64_t first, uint64_t second, uint64_t third)
 {
-    return fs_mix(((uint64_t)fs_value(first) << 32 | fs_value(second)) + 0x13198a2e03707344,
-                  fs_value(third) + 0xa4093822299f31d0);
+    return (first << 21 | first >> 43) + (second << 42 | second >> 22) + ~third;
 }
 
 /* A hash stands for three bits of one block. */

@@ -140,8 +140,17 @@ static uint32_t cue_before(const fs_field *field, uint32_t from, int parts)
     return parts & CLOCK || flags & FS_CAPITAL || is_set_apart(field, cue) ? cue : from;
 }
 
+static int may_be_clock(const fs_field *field, uint32_t at)
+{
+    const uint8_t *figure = field->tokens->text + field->tokens->starts[at];
+    return figure[1] == ':' || figure[2] == ':' ||
+           (at + 1 < field->end && fs_kind_of(field->terms[at + 1]) == FS_KIND_DATE);
+}
+
 void fs_skip_stamp(const fs_field *field, uint32_t at)
 {
+    if (!field->cued && !may_be_clock(field, at))
+        return;
     uint32_t from = at, to = at + 3;
     int parts = CLOCK | DAY;
     if (role(field, at + 2) != FS_ROLE_AGO) {

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t first, end; /* its tokens */
     int title;
     fs_term *terms; /* indexed like the tokens */
+    int cued;       /* it has a word such as "updated" or "ago" */
 } fs_field;
 
 /* Marks as skipped the time stamp, if any, that the figure at `at` is part of. */

@@ -4,23 +4,24 @@
 
 #define LONGEST_TITLE 60 /* tokens */
 
-/* A text is English if a seventh of its words are of these kinds. */
-#define ENGLISH_KINDS (1u << FS_KIND_FUNCTION | 1u << FS_KIND_UNIT | 1u << FS_KIND_POLAR)
-
-static uint32_t count_flag(const uint8_t *flags, uint32_t count, uint8_t mask)
+static uint32_t count_flag(const uint8_t *flags, uint32_t count, uint8_t flag)
 {
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < count; i++)
-        found += (flags[i] & mask) != 0;
+    uint32_t found = 0, i = 0;
+    for (uint64_t eight; i + 8 <= count; i += 8) {
+        memcpy(&eight, flags + i, sizeof eight);
+        found += __builtin_popcountll(eight & flag * 0x0101010101010101);
+    }
+    for (; i < count; i++)
+        found += (flags[i] & flag) != 0;
     return found;
 }
 
-static int has_negative_prefix(const uint8_t *word, uint32_t size)
+/* `head` is a word's first four bytes. "under" negates nothing. */
+static uint32_t has_negative_prefix(uint32_t head, uint32_t size)
 {
-    uint32_t head = word[0] | word[1] << 8 | word[2] << 16;
-    return (size >= 6) & ((((head & 0xffff) == ('u' | 'n' << 8)) & (word[4] != 'r' || word[2] != 'd')) |
-                          (head == ('n' | 'o' << 8 | 'n' << 16)) |
-                          (head == ('d' | 'i' << 8 | 's' << 16)));
+    uint32_t un = ((head & 0xffff) == ('u' | 'n' << 8)) & (head >> 16 != ('d' | 'e' << 8));
+    return (size >= 6) & (un | ((head & 0xffffff) == ('n' | 'o' << 8 | 'n' << 16)) |
+                          ((head & 0xffffff) == ('d' | 'i' << 8 | 's' << 16)));
 }
 
 static int is_year(const uint8_t *figure, uint32_t size)
@@ -29,62 +30,95 @@ static int is_year(const uint8_t *figure, uint32_t size)
            (unsigned)(figure[2] - '0') < 10 && (unsigned)(figure[3] - '0') < 10;
 }
 
-/* The kind of a token that cannot be told from its hash alone. */
-static unsigned kind_in_context(const fs_field *field, uint32_t at, uint32_t entry)
+/* The kind of a token that its hash and its capital do not settle. */
+static fs_kind kind_in_context(const fs_field *field, uint32_t at, uint32_t entry)
 {
     const fs_tokens *tokens = field->tokens;
     const uint8_t *word = tokens->text + tokens->starts[at];
-    uint8_t flags = tokens->flags[at];
+    uint32_t size = tokens->ends[at] - tokens->starts[at], flags = tokens->flags[at];
     if (flags & FS_FIGURE)
-        return is_year(word, tokens->ends[at] - tokens->starts[at]) ? FS_KIND_YEAR : FS_KIND_FIGURE;
+        return is_year(word, size) ? FS_KIND_YEAR : FS_KIND_FIGURE;
     if (flags & FS_SYMBOL && *word == '0') /* a folded figure */
         return FS_KIND_FUNCTION;
     if (flags & FS_SYMBOL && !fs_kind_of(entry))
         return FS_KIND_COUNTED;
     if (fs_role_of(entry) == FS_ROLE_OPENER && flags & FS_SENTENCE)
         return FS_KIND_NOTICE;
-    if (at == field->first)
-        return fs_kind_of(entry);
-    if (fs_role_of(entry) == FS_ROLE_SUFFIX && word[-1] != ' ') {
-        int single = tokens->ends[at] == tokens->starts[at] + 1;
-        if (!single && tokens->flags[at - 1] & FS_FIGURE)
+    if (fs_role_of(entry) == FS_ROLE_SUFFIX && at > field->first && word[-1] != ' ') {
+        if (size > 1 && tokens->flags[at - 1] & FS_FIGURE)
             return FS_KIND_SKIPPED;
-        if (single && tokens->text[tokens->ends[at - 1] - 1] == 'n')
+        if (size == 1 && tokens->text[tokens->ends[at - 1] - 1] == 'n')
             return FS_KIND_NEGATION;
     }
-    if (flags & FS_UNSPACED && !fs_kind_of(entry))
-        return fs_kind_of(
-            fs_look_up(field->lexicon, fs_pair_hash(tokens->hashes[at - 1], tokens->hashes[at])));
-    return fs_kind_of(entry);
+    return fs_kind_of(field->terms[at]);
 }
 
-/* Gives each token a term, lists the figures, and returns how many there are. */
-static uint32_t classify(const fs_field *field, int cased, uint32_t *figures)
+/* Puts each token's lexicon entry in `terms` and its first bytes in `heads`. */
+static void look_up(const fs_field *field, fs_term *restrict terms, uint32_t *restrict heads)
 {
     const fs_tokens *tokens = field->tokens;
-    const uint8_t *text = tokens->text;
-    uint32_t count = 0;
-    for (uint32_t at = field->first; at < field->end; at++) {
-        uint32_t entry = fs_look_up(field->lexicon, tokens->hashes[at]);
-        uint32_t start = tokens->starts[at], end = tokens->ends[at];
-        unsigned flags = tokens->flags[at], kind = fs_kind_of(entry);
-        if ((flags & (FS_FIGURE | FS_UNSPACED | FS_SYMBOL)) | (fs_role_of(entry) >= FS_ROLE_OPENER))
-            kind = kind_in_context(field, at, entry);
-
-        /* A function word is a name only where nothing else explains its capital: "US", "WHO". */
-        unsigned plain = kind == FS_KIND_PLAIN;
-        unsigned odd = (kind == FS_KIND_FUNCTION) & !(flags & FS_SENTENCE) & !field->title;
-        unsigned name = -((plain | odd) & cased & !!(flags & FS_CAPITAL));
-        kind |= -(plain & has_negative_prefix(text + start, end - start)) & FS_KIND_POLAR;
-        kind = (kind & ~name) | (name & (FS_KIND_NAME | (text[start + (text[start] >> 7)] & 15)));
-
-        field->terms[at] = (entry & 0xffffff00) | kind | field->title * FS_TERM_TITLE |
-                           !!(flags & FS_SENTENCE) * FS_TERM_OPENS |
-                           !!(flags & FS_UNSPACED) * FS_TERM_UNSPACED;
-        figures[count] = at;
-        count += kind - FS_KIND_FIGURE <= FS_KIND_YEAR - FS_KIND_FIGURE;
+    for (size_t at = field->first; at < field->end; at++) {
+        terms[at] = fs_look_up(field->lexicon, tokens->hashes[at]);
+        memcpy(&heads[at], tokens->text + tokens->starts[at], sizeof *heads);
     }
-    return count;
+}
+
+/* Turns entries into terms, and heads into whether the term needs a closer look. This is most of
+ * the work, so it has no branches and compiles to vector code. */
+static void read_spelling(const fs_field *field, uint32_t cased, fs_term *restrict terms,
+                          uint32_t *restrict heads)
+{
+    const uint8_t *all_flags = field->tokens->flags;
+    const uint32_t *starts = field->tokens->starts, *ends = field->tokens->ends;
+    uint32_t title = field->title ? FS_TERM_TITLE : 0;
+    for (size_t at = field->first, end = field->end; at < end; at++) {
+        uint32_t entry = terms[at], head = heads[at], flags = all_flags[at];
+        uint32_t kind = entry & FS_TERM_KIND, plain = kind == FS_KIND_PLAIN;
+        /* A function word is a name only where nothing else explains its capital: "US", "WHO". */
+        uint32_t odd = (kind == FS_KIND_FUNCTION) & (((flags & FS_SENTENCE) | title) == 0);
+        uint32_t name = -((plain | odd) & cased & ((flags & FS_CAPITAL) != 0));
+        uint32_t letter = head & 0x80 ? head >> 8 : head;
+        kind |= -(plain & has_negative_prefix(head, ends[at] - starts[at])) & FS_KIND_POLAR;
+        kind = (kind & ~name) | (name & (FS_KIND_NAME | (letter & 15)));
+        terms[at] = (entry & 0xffffff00) | kind | title | (flags & FS_SENTENCE ? FS_TERM_OPENS : 0);
+        heads[at] = ((flags & (FS_FIGURE | FS_SYMBOL)) != 0) | (kind == FS_KIND_FIGURE) |
+                    ((entry & 0xff) >= FS_ROLE_CUE << 5);
+    }
+}
+
+/* Without spaces, a listed word may be two tokens. Returns whether one is a time stamp's cue. */
+static int read_pairs(const fs_field *field)
+{
+    const fs_tokens *tokens = field->tokens;
+    int cued = 0;
+    for (uint32_t at = field->first + 1; at < field->end; at++) {
+        uint32_t entry =
+            fs_look_up(field->lexicon, fs_pair_hash(tokens->hashes[at - 1], tokens->hashes[at]));
+        if (entry & 0xff && !fs_kind_of(field->terms[at]))
+            field->terms[at] |= fs_kind_of(entry);
+        cued |= fs_role_of(entry) == FS_ROLE_CUE;
+    }
+    return cued;
+}
+
+/* Settles the terms that `list` flags, and lists the figures there instead. Returns how many. */
+static uint32_t read_context(fs_field *field, uint32_t *list)
+{
+    uint32_t count = 0, figures = 0;
+    for (uint32_t at = field->first, end = field->end; at < end; at++) {
+        uint32_t flagged = list[at];
+        list[count] = at;
+        count += flagged;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = list[i], entry = fs_look_up(field->lexicon, field->tokens->hashes[at]);
+        fs_kind kind = kind_in_context(field, at, entry);
+        field->terms[at] = fs_with_kind(field->terms[at], kind);
+        field->cued |= (fs_role_of(entry) == FS_ROLE_CUE) | (fs_role_of(entry) == FS_ROLE_AGO);
+        list[figures] = at;
+        figures += (kind == FS_KIND_FIGURE) | (kind == FS_KIND_YEAR);
+    }
+    return figures;
 }
 
 static uint32_t value_of(const fs_field *field, const void *word, size_t size)
@@ -143,28 +177,38 @@ static void read_figure(const fs_field *field, uint32_t at)
         terms[next] = fs_with_kind(terms[next], FS_KIND_COUNTED);
 }
 
-/* Appends the field's terms but for those skipped, whose sentence then opens at the next one.
- * Returns how many are of the kinds that tell English. */
-static uint32_t append(const fs_field *field, fs_terms *terms)
+/* Appends the field's terms but for those skipped, whose sentence then opens at the next one. */
+static void append(const fs_field *field, fs_terms *terms)
 {
     fs_term *end = terms->terms + terms->count;
-    uint32_t opens = 0, english = 0;
-    for (uint32_t at = field->first, last = field->end; at < last; at++) {
-        fs_term term = field->terms[at] | opens;
-        if (fs_kind_of(term) == FS_KIND_EXACT) {
-            *end++ = fs_with_kind(rounded(field, at) | (term & 0xff), FS_KIND_FIGURE);
-            term &= ~(fs_term)FS_TERM_OPENS;
+    for (fs_term *term = field->terms + field->first, *last = field->terms + field->end; term < last;
+         term++) {
+        if (fs_kind_of(*term) == FS_KIND_SKIPPED) {
+            if (term + 1 < last)
+                term[1] |= *term & FS_TERM_OPENS;
+            continue;
         }
-        uint32_t skipped = fs_kind_of(term) == FS_KIND_SKIPPED;
-        *end = term;
-        end += !skipped;
-        opens = term & -skipped & FS_TERM_OPENS;
-        english += ENGLISH_KINDS >> fs_kind_of(term) & 1;
+        if (fs_kind_of(*term) == FS_KIND_EXACT) {
+            uint32_t value = rounded(field, (uint32_t)(term - field->terms));
+            *end++ = fs_with_kind(value | (*term & 0xff), FS_KIND_FIGURE);
+            *term &= ~(fs_term)FS_TERM_OPENS;
+        }
+        *end++ = *term;
     }
     uint32_t added = (uint32_t)(end - terms->terms) - terms->count;
     terms->count += added;
     terms->body += field->title ? 0 : added;
-    return english;
+}
+
+/* A text is English if a seventh of its words are of the kinds that only English ones are listed in. */
+static int is_english(const fs_terms *terms, uint32_t words)
+{
+    uint32_t found = 0;
+    for (size_t i = 0; i < terms->count; i++) {
+        fs_kind kind = fs_kind_of(terms->terms[i]);
+        found += (kind == FS_KIND_FUNCTION) | (kind == FS_KIND_UNIT) | (kind == FS_KIND_POLAR);
+    }
+    return found * 7 >= words;
 }
 
 static void add_break(fs_terms *terms, uint32_t field)
@@ -188,29 +232,33 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
 {
     const uint8_t *flags = tokens->flags;
     uint32_t *figures = terms->terms + fs_terms_room(tokens) - tokens->count;
-    uint32_t longest = 0, english = 0, all_words = 0;
+    uint32_t longest = 0, all_words = 0;
     for (uint32_t f = 0, first = 0; f < tokens->fields; first = tokens->field_ends[f++])
         if (tokens->field_ends[f] - first > longest)
             longest = tokens->field_ends[f] - first;
-    terms->words = tokens->count - count_flag(flags, tokens->count, FS_UNSPACED) / 2;
+    uint32_t unspaced = count_flag(flags, tokens->count, FS_UNSPACED);
+    terms->words = tokens->count - unspaced / 2;
     terms->count = terms->body = 0;
     terms->legible = 1;
 
     for (uint32_t f = 0, first = 0; f < tokens->fields; first = tokens->field_ends[f++]) {
         uint32_t size = tokens->field_ends[f] - first;
         int title = size <= LONGEST_TITLE && size * 4 < longest * 3;
-        fs_field field = {lexicon, tokens, first, first + size, title, figures - tokens->count};
+        fs_field field = {lexicon, tokens, first, first + size, title, figures - tokens->count, 0};
         uint32_t capitals = count_flag(flags + first, size, FS_CAPITAL);
-        uint32_t words = size - count_flag(flags + first, size, FS_FIGURE | FS_SYMBOL);
+        uint32_t words = size - count_flag(flags + first, size, FS_FIGURE);
         int cased = capitals && capitals * 5 < words * 4;
         terms->legible &= cased || title;
         all_words += words;
 
-        uint32_t figure_count = classify(&field, cased, figures);
+        look_up(&field, field.terms, figures);
+        read_spelling(&field, cased, field.terms, figures);
+        field.cued = unspaced && read_pairs(&field);
+        uint32_t figure_count = read_context(&field, figures);
         read_figures(&field, figures, figure_count, terms->words >= FS_SHORT_WORDS);
         add_break(terms, f);
-        english += append(&field, terms);
+        append(&field, terms);
     }
     add_break(terms, tokens->fields);
-    terms->legible &= english * 7 >= all_words;
+    terms->legible &= is_english(terms, all_words);
 }

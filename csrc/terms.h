@@ -10,9 +10,8 @@ typedef uint32_t fs_term;
 
 enum {
     FS_TERM_KIND = 31,
-    FS_TERM_OPENS = 32,     /* a sentence */
-    FS_TERM_TITLE = 64,     /* in a short field beside a long one */
-    FS_TERM_UNSPACED = 128, /* one character */
+    FS_TERM_OPENS = 32, /* a sentence */
+    FS_TERM_TITLE = 64, /* in a short field beside a long one */
 };
 
 #define FS_BREAK_TERMS 2  /* before, between and after the fields */
@@ -28,10 +27,10 @@ typedef struct {
 
 static inline size_t fs_terms_room(const fs_tokens *tokens)
 {
-    return 4 * (size_t)tokens->count + FS_BREAK_TERMS * ((size_t)tokens->fields + 1);
+    return 4 * (size_t)tokens->count + FS_BREAK_TERMS * ((size_t)tokens->fields + 1) + 1;
 }
 
-/* `terms->terms` has room for fs_terms_room, of which the last two a token are scratch. */
+/* `terms->terms` has room for fs_terms_room: what the terms leave of it is scratch. */
 void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms);
 
 static inline uint32_t fs_value(fs_term term)
@@ -56,7 +55,7 @@ static inline int fs_is_fact(fs_term term)
 
 static inline int fs_is_content(fs_term term)
 {
-    return (unsigned)fs_kind_of(term) - FS_KIND_FUNCTION > FS_KIND_BREAK - FS_KIND_FUNCTION;
+    return ((term - FS_KIND_FUNCTION) & FS_TERM_KIND) > FS_KIND_BREAK - FS_KIND_FUNCTION;
 }
 
 #endif

@@ -84,13 +84,13 @@ const fs_word_list fs_word_lists[] = {
     {FS_KIND_NOTICE, FS_ROLE_NONE,
      "newsletter newsletters subscribe subscribers unsubscribe advertisement "
      "sponsored reprinted republished syndicated redistributed reserved licensee "
-     "publishing publishers correspondent reporting editing contributed originally "
-     "click http https www com inbox cookies article permission newsroom headlines "
-     "journalism website email subscription 记者 記者 编辑 編輯 版权 版權 转载 轉載 来源 來源"},
+     "publishing publishers correspondent contributed originally click http https "
+     "www com inbox cookies article permission newsroom headlines journalism "
+     "website email subscription 记者 記者 编辑 編輯 版权 版權 转载 轉載 来源 來源"},
     {FS_KIND_FUNCTION, FS_ROLE_OPENER, "by"},
     {FS_KIND_PLAIN, FS_ROLE_OPENER,
-     "sign follow share read visit download contact get source photo image related written "
-     "thanks von par por"},
+     "sign follow share read visit download contact get reporting editing additional source "
+     "photo image related written thanks von par por"},
 
     /* English words that have an opposite. Most words in un-, non- and dis- are found by their prefix. */
     {FS_KIND_POLAR, FS_ROLE_NONE,
@@ -131,8 +131,8 @@ const fs_word_list fs_word_lists[] = {
      "indirect adequate inadequate accurate inaccurate consistent inconsistent eligible "
      "ineligible secure insecure regular irregular normal abnormal temporary permanent mandatory "
      "optional required voluntary might "
-     "pending paid unpaid overdue shipped delivered returned refunded expired renewed resolved "
-     "red green blue yellow black white "
+     "undecided undefeated undelivered undetected pending paid unpaid overdue shipped delivered "
+     "returned refunded expired renewed resolved red green blue yellow black white "
      "north south east west northern southern eastern western domestic foreign man men woman "
      "women male female boy boys girl girls husband wife father mother son daughter"},
 
