@@ -9,7 +9,6 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Self
 
-from firstseen.verdict import Verdict
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -20,6 +19,7 @@ from prometheus_client import (
 )
 
 from firstseen.errors import UsageError
+from firstseen.verdict import Verdict
 from firstseen_consumer.tally import Tally
 
 STALLED_SECONDS = 600

@@ -136,7 +136,7 @@ _SETTINGS = dict([
     _setting("--vector-field", "vector_field", "PATH", "Holds a document's embedding."),
     _setting("--vector-model", "vector_model", "NAME", "The model that made the embeddings."),
     _setting("--vector-distance", "vector_distance", "DISTANCE",
-             "The largest cosine distance of a neighbour. Default: 0.1.", type=float),
+             "The largest cosine distance of a neighbour: 0.1, or 0.02 to drop.", type=float),
     _setting("--vector-drop/--no-vector-drop", "vector_drop", None,
              "Drop a document that has a neighbour, instead of annotating it."),
     _setting("--choose", "choose", "MODULE:FUNCTION",
@@ -144,6 +144,8 @@ _SETTINGS = dict([
     _setting("--lock-timeout", "lock_timeout", "SECONDS",
              "How long to wait for another worker. Default: 30.",
              type=click.FloatRange(min=0, min_open=True)),
+    _setting("--adopt/--no-adopt", "adopt", None,
+             "Add the keyspace's tables to a SQLite file that holds other tables."),
 ])
 # fmt: on
 

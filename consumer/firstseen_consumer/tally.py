@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -12,11 +12,11 @@ from firstseen.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
-_outcome = attrgetter("novel", "rule")
+_outcome = attrgetter("novel", "rule", "judged")
 
 
-def _listed(counts: Counter[str]) -> str:
-    parts = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+def breakdown(counts: Mapping[str, int]) -> str:
+    parts = ", ".join(f"{count:,} {name}" for name, count in Counter(counts).most_common())
     return f" ({parts})" if parts else ""
 
 
@@ -36,10 +36,10 @@ class Tally:
         return self.novel + self.dropped.total() + self.unjudged.total()
 
     def add(self, verdicts: Iterable[Verdict]) -> None:
-        for (novel, rule), count in Counter(map(_outcome, verdicts)).items():
+        for (novel, rule, judged), count in Counter(map(_outcome, verdicts)).items():
             if not novel:
                 self.dropped[rule] += count
-            elif not Verdict("", novel, rule, None, None, None, None).judged:
+            elif not judged:
                 self.unjudged[rule] += count
             else:
                 self.novel += count
@@ -59,9 +59,9 @@ class Tally:
     def __str__(self) -> str:
         crowded = +Counter(crowded=self.noted["crowded"])
         return (
-            f"{self.total:,} read, {self.novel:,} novel{_listed(crowded)}, "
-            f"{self.dropped.total():,} dropped{_listed(self.dropped)}, "
-            f"{self.unjudged.total():,} passed unjudged{_listed(self.unjudged)}"
+            f"{self.total:,} read, {self.novel:,} novel{breakdown(crowded)}, "
+            f"{self.dropped.total():,} dropped{breakdown(self.dropped)}, "
+            f"{self.unjudged.total():,} passed unjudged{breakdown(self.unjudged)}"
         )
 
     def log_progress(self, **more: int) -> None:

@@ -1,8 +1,8 @@
 """Where each record goes, given its verdict."""
 
 import orjson
-from firstseen.verdict import Verdict
 
+from firstseen.verdict import Verdict
 from firstseen_consumer.kafka.client import Headers, Outgoing, Record
 from firstseen_consumer.kafka.screen import origin
 from firstseen_consumer.kafka.topics import Topic, Topics

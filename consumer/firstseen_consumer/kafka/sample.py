@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 
 from firstseen.delivery import Origins
-
 from firstseen_consumer.decode import Document
 from firstseen_consumer.kafka import screen, topics
 from firstseen_consumer.kafka.client import Consumer, Interrupted, Offsets, Record

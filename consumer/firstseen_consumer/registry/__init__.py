@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 
 from firstseen.documents import Unjudged
-
 from firstseen.errors import UsageError
 from firstseen_consumer.decode import (
     MAX_RECORD_BYTES,

@@ -1,0 +1,1 @@
+"""The file runner: source, formats (lines, arrays, tables), runner, output."""

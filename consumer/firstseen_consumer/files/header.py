@@ -1,0 +1,94 @@
+"""Finds a table's header row and delimiter, by the fields that the recipe names."""
+
+import csv
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from firstseen.errors import UsageError
+
+# The header may stand this far down, below a title and notes.
+SEARCHED_LINES = 50
+_DELIMITERS = ",;\t|"
+
+
+class Columns(NamedTuple):
+    """The fields that a recipe reads."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+    vector: str | None
+
+
+class Header(NamedTuple):
+    cells: list[str]
+    delimiter: str
+    end: int  # the number of lines up to and including it
+
+
+def rows(lines: Iterator[str] | list[str], delimiter: str, strict: bool) -> "csv.Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _candidates(lines: list[str], first_choice: str) -> Iterator[Header]:
+    for delimiter in sorted(_DELIMITERS, key=lambda delimiter: delimiter != first_choice):
+        reader = rows(lines, delimiter, strict=False)
+        try:
+            for row in reader:
+                yield Header([cell.strip() for cell in row], delimiter, reader.line_num)
+        except csv.Error:
+            continue
+
+
+def _width(header: Header) -> int:
+    return sum(map(bool, header.cells))
+
+
+def _named(header: Header, fields: tuple[str, ...]) -> int:
+    return len({cell.casefold() for cell in header.cells} & {name.casefold() for name in fields})
+
+
+def find(lines: list[str], columns: Columns, delimiter: str) -> Header | None:
+    """The first row that names every required field. A lone cell may be a title, so ranks last."""
+    needed = len({name.casefold() for name in columns.required})
+    headers = [h for h in _candidates(lines, delimiter) if _named(h, columns.required) == needed]
+    if not needed or not headers:
+        return None
+    first = min(headers, key=lambda header: header.end)
+    if _width(first) > 1:
+        return first
+    return min(headers, key=lambda header: (_width(header) == 1, header.end))
+
+
+def not_found(name: str, lines: list[str], columns: Columns, delimiter: str) -> UsageError:
+    def likelihood(header: Header) -> tuple[int, int]:
+        short = sum(0 < len(cell) <= 40 for cell in header.cells)
+        return _named(header, columns.required), short if short == _width(header) else 0
+
+    likeliest = max(_candidates(lines, delimiter), key=likelihood)
+    listed = ", ".join(cell[:40] for cell in likeliest.cells[:50] if cell)
+    if not columns.required:
+        return UsageError(f"name the columns to compare with --field. {name} has: {listed}")
+    missing = ", ".join(
+        repr(field) for field in columns.required if not _named(likeliest, (field,))
+    )
+    return UsageError(
+        f"{name} has no column {missing}. Its header seems to be line {likeliest.end}: {listed}. "
+        "Correct --field, or if the file is no table, name its form with --format."
+    )
+
+
+def field_names(name: str, header: Header, columns: Columns) -> list[str]:
+    """The header's cells, with those that the recipe reads spelled as the recipe spells them."""
+    names = list(header.cells)
+    for field in (*columns.required, *columns.optional):
+        matches = [at for at, cell in enumerate(header.cells) if cell == field] or [
+            at for at, cell in enumerate(header.cells) if cell.casefold() == field.casefold()
+        ]
+        if len(matches) > 1:
+            raise UsageError(
+                f"{name}, line {header.end}: {len(matches)} columns are named {field!r}. "
+                "Rename all but the one to read."
+            )
+        for at in matches:
+            names[at] = field
+    return names

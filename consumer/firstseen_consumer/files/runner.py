@@ -1,0 +1,71 @@
+"""Runs files through a keyspace: read, decide and store, write, and only then mark delivered."""
+
+from collections.abc import Generator
+
+import orjson
+
+from firstseen.delivery import Origins
+from firstseen.documents import Unjudged
+from firstseen.keyspace import Keyspace
+from firstseen.verdict import Verdict
+from firstseen_consumer.files import formats
+from firstseen_consumer.files.form import Batch
+from firstseen_consumer.files.header import Columns
+from firstseen_consumer.files.output import Output
+from firstseen_consumer.files.sink import Sink
+from firstseen_consumer.files.source import Source
+
+
+def columns(seen: Keyspace) -> Columns:
+    recipe = seen.recipe
+    required = tuple(name for name in recipe.reads if name not in recipe.optional_fields)
+    optional = tuple(name for name in (*seen.reads, "id") if name not in required)
+    return Columns(required, optional, recipe.vector_field)
+
+
+def origins(batch: Batch) -> Origins:
+    return Origins([batch.form.source.name] * len(batch.positions), batch.positions)
+
+
+def _unjudged(batch: Batch) -> list[Verdict] | None:
+    """The verdicts of a batch that holds nothing to judge."""
+    verdicts = []
+    for document, position in zip(batch.documents, batch.positions, strict=True):
+        if not isinstance(document, Unjudged):
+            return None
+        origin = f"{batch.form.source.name}:{position}"
+        verdicts.append(Verdict(origin, True, document.reason, judged=False))
+    return verdicts
+
+
+def _lines(verdicts: list[Verdict]) -> bytes:
+    return b"".join(orjson.dumps(v._asdict(), option=orjson.OPT_APPEND_NEWLINE) for v in verdicts)
+
+
+def run_files(
+    seen: Keyspace, sources: list[Source], format: str | None, output: Output, log: Sink | None
+) -> Generator[list[Verdict], None, None]:
+    """Gives each batch's verdicts once it is delivered. `log` receives them as JSON lines."""
+    checked = False
+    with seen.run() as run:
+        for batch in formats.read(sources, format, columns(seen)):
+            output.check(batch.form)
+            stored = None
+            # A new keyspace stores no recipe until a document has borne out the fields.
+            verdicts = None if checked and batch.records else _unjudged(batch)
+            if verdicts is None:
+                if not checked:
+                    seen.check_fields(batch.documents)
+                    checked = True
+                stored = run.prepare(batch.documents, origins(batch))
+                verdicts = run.add(stored)
+            output.write(batch, [verdict.novel for verdict in verdicts])
+            if log:
+                log.write(_lines(verdicts))
+                log.settle()
+            output.sink.settle()
+            if stored:
+                run.delivered(stored)
+            yield verdicts
+    if log:
+        log.write(b"")  # an input without records leaves no verdicts of an earlier run

@@ -1,0 +1,1 @@
+"""The report: trial (verdicts), findings (what they show), diff and page."""
