@@ -62,7 +62,9 @@ static evidence weigh_figure(const fs_comparison *c, const stray *s)
         return CHANGED;
     if (!s->fresh && !s->rival && (s->moved || !s->vacancy))
         return SAME; /* said again, or elsewhere */
-    return is_recast(c, s) || (c->edit_count >= 3 && !s->vacancy) ? DOUBTFUL : CHANGED;
+    int day = fs_kind_of(fs_term_at(c, s->at - 1)) == FS_KIND_DATE;
+    int aside = !s->vacancy && c->edit_count >= (day || s->edit.title ? 2 : 5);
+    return aside || is_recast(c, s) ? DOUBTFUL : CHANGED;
 }
 
 /* Its edit is nothing but names, and their capitals are not merely a sentence's. */

@@ -1,8 +1,10 @@
 #include "keys.h"
 
+#include "sketch.h"
+
 #define BINS 64
 #define BANDS 10
-#define SHARES 3
+#define SHARES 2
 #define OPENING 16 /* terms */
 #define EMPTY UINT32_MAX
 
@@ -12,14 +14,18 @@ static void add_key(fs_print *print, uint64_t hash)
     print->keys[print->key_count++] = (uint32_t)fs_mix(hash ^ salt, 0xd1342543de82ef95);
 }
 
-/* One-permutation MinHash: each shingle competes in one bin. */
-static void find_minima(const fs_tokens *tokens, uint32_t *minima)
+/* One-permutation MinHash: each triple of terms competes in one bin. */
+static void find_minima(const fs_terms *terms, uint32_t *minima)
 {
     memset(minima, 0xff, BINS * sizeof *minima);
-    for (uint32_t i = 0; i < tokens->shingle_count; i++) {
-        uint32_t *least = &minima[tokens->shingles[i] >> 58];
-        uint32_t value = (uint32_t)tokens->shingles[i] >> 2;
+    uint64_t first = 0, second = 0;
+    for (size_t i = FS_BREAK_TERMS; i + 1 < terms->count; i++) {
+        uint64_t third = fs_term_hash(terms->terms[i]);
+        uint64_t hash = fs_triple_hash(first, second, third) * 0xd1342543de82ef95;
+        uint32_t *least = &minima[hash >> 58], value = hash >> 28 & 0x3fffffff;
         *least = value < *least ? value : *least;
+        first = second;
+        second = third;
     }
 }
 
@@ -81,10 +87,18 @@ static void add_opening_key(const fs_terms *terms, fs_print *print)
     add_key(print, fs_shingle(least[0], least[1], least[2]));
 }
 
-void fs_set_keys(const fs_tokens *tokens, const fs_terms *terms, fs_print *print)
+/* A title starts with its subject. Short texts, whose bands are unsteady, meet under it. */
+static void add_subject_key(const fs_terms *terms, fs_print *print)
+{
+    const fs_term *title = terms->terms + FS_BREAK_TERMS;
+    if (terms->count > 2 * FS_BREAK_TERMS + 3 && title[0] & title[2] & FS_TERM_TITLE)
+        add_key(print, fs_shingle(fs_value(title[0]), fs_value(title[1]), fs_value(title[2])));
+}
+
+void fs_set_keys(const fs_terms *terms, fs_print *print)
 {
     uint32_t minima[BINS];
-    find_minima(tokens, minima);
+    find_minima(terms, minima);
     fill_empty(minima);
     for (int word = 0; word < FS_OUTLINE_WORDS; word++) {
         uint64_t bits = 0;
@@ -96,4 +110,5 @@ void fs_set_keys(const fs_tokens *tokens, const fs_terms *terms, fs_print *print
     add_opening_key(terms, print);
     for (const uint32_t *band = minima; band < minima + 6 * BANDS; band += 6)
         add_key(print, (uint64_t)least_of_three(band) << 32 | least_of_three(band + 3));
+    add_subject_key(terms, print);
 }

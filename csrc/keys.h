@@ -5,6 +5,6 @@
 #include "fingerprint.h"
 #include "terms.h"
 
-void fs_set_keys(const fs_tokens *tokens, const fs_terms *terms, fs_print *print);
+void fs_set_keys(const fs_terms *terms, fs_print *print);
 
 #endif

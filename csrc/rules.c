@@ -1,9 +1,9 @@
 #include "rules.h"
 
 const fs_limits fs_limits_for[] = {
-    [FS_LOOSE] = {15, 120, 45, 30, 12, 1, 1, 1},
-    [FS_NORMAL] = {26, 117, 30, 48, 6, 2, 1, 0},
-    [FS_STRICT] = {50, 100, 10, 75, 3, 0, 0, 0},
+    [FS_LOOSE] = {15, 120, 45, 12, 1, 1, 1},
+    [FS_NORMAL] = {30, 115, 30, 6, 2, 1, 0},
+    [FS_STRICT] = {50, 100, 10, 3, 0, 0, 0},
 };
 
 #define LONGEST_NOTICE 12 /* fresh terms other than names */
@@ -49,11 +49,10 @@ static int short_text(const fs_comparison *c, const fs_limits *limits)
     return 0;
 }
 
-/* Too much of the newcomer is in words or phrases that the parent lacks. */
+/* Too much of the body is in words that the parent lacks. */
 static int new_words(const fs_comparison *c, const fs_limits *limits)
 {
-    return c->fresh * 100 > c->content * limits->fresh_percent ||
-           c->joined * 100 < (c->newcomer.header.terms - 2u) * limits->joined_percent;
+    return c->fresh * 100 > c->content * limits->fresh_percent;
 }
 
 /* Whether the body has `least` of these terms' content, and a third of it. */

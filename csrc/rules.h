@@ -23,7 +23,6 @@ typedef struct {
     uint32_t similarity;     /* in percent: under it, two texts are unrelated */
     int outline_reach;       /* outlines differ in 128 * (1 - similarity) bits, give or take 10 */
     uint32_t fresh_percent;  /* of the body's content terms may be fresh */
-    uint32_t joined_percent; /* of the terms must be joined */
     uint32_t sentence_fresh; /* so many fresh terms make a sentence new, however long it is */
     uint32_t edits_a_doubt;  /* so many edits excuse one doubtful change of fact; 0: none do */
     int swaps_in_legible, swaps_in_any; /* whether plain words may be swapped */

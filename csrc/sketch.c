@@ -78,7 +78,7 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
     if (!lexicon || !terms.terms)
         return -1;
     fs_find_terms(lexicon, tokens, &terms);
-    fs_set_keys(tokens, &terms, print);
+    fs_set_keys(&terms, print);
 
     uint32_t count = terms.count <= FS_MAX_TERMS ? terms.count : 0;
     size_t facts_at = sizeof(fs_sketch_header) + fs_filter_blocks(count) * 8;

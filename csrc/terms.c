@@ -4,15 +4,15 @@
 
 #define LONGEST_TITLE 60 /* tokens */
 
-static uint32_t count_flag(const uint8_t *flags, uint32_t count, uint8_t flag)
+static uint32_t count_flags(const uint8_t *flags, uint32_t count, uint8_t mask)
 {
     uint32_t found = 0, i = 0;
     for (uint64_t eight; i + 8 <= count; i += 8) {
         memcpy(&eight, flags + i, sizeof eight);
-        found += __builtin_popcountll(eight & flag * 0x0101010101010101);
+        found += __builtin_popcountll(eight & mask * 0x0101010101010101);
     }
     for (; i < count; i++)
-        found += (flags[i] & flag) != 0;
+        found += __builtin_popcount(flags[i] & mask);
     return found;
 }
 
@@ -236,7 +236,7 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
     for (uint32_t f = 0, first = 0; f < tokens->fields; first = tokens->field_ends[f++])
         if (tokens->field_ends[f] - first > longest)
             longest = tokens->field_ends[f] - first;
-    uint32_t unspaced = count_flag(flags, tokens->count, FS_UNSPACED);
+    uint32_t unspaced = count_flags(flags, tokens->count, FS_UNSPACED);
     terms->words = tokens->count - unspaced / 2;
     terms->count = terms->body = 0;
     terms->legible = 1;
@@ -245,8 +245,9 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
         uint32_t size = tokens->field_ends[f] - first;
         int title = size <= LONGEST_TITLE && size * 4 < longest * 3;
         fs_field field = {lexicon, tokens, first, first + size, title, figures - tokens->count, 0};
-        uint32_t capitals = count_flag(flags + first, size, FS_CAPITAL);
-        uint32_t words = size - count_flag(flags + first, size, FS_FIGURE);
+        uint32_t capitals = count_flags(flags + first, size, FS_CAPITAL);
+        uint32_t others = count_flags(flags + first, size, FS_FIGURE | FS_SYMBOL);
+        uint32_t words = others < size ? size - others : 0;
         int cased = capitals && capitals * 5 < words * 4;
         terms->legible &= cased || title;
         all_words += words;
