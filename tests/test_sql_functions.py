@@ -1,5 +1,6 @@
 """The SQL functions give Python's values on a Python connection, in the shell and in Postgres."""
 
+import random
 import re
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+import firstseen
 import golden
 import texts
 from firstseen import fingerprint, pages
@@ -190,3 +192,29 @@ def test_every_function_has_a_test(with_extension):
     assert in_python == in_shell <= in_postgres
     sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_sql_*.py"))
     assert [name for (name,) in in_postgres if not re.search(f"def test_{name}_", sources)] == []
+
+
+@pytest.mark.parametrize("preset", ["text", "exact", "simhash", "pages"])
+def test_is_repeat_and_the_fingerprints_agree_with_a_keyspace(preset):
+    rng, documents = random.Random(4), []
+    for scope in range(1, 150):
+        words = texts.document(scope)["body"].split()
+        documents.append({"scope": scope, "body": " ".join(words)})
+        for _ in range(rng.randrange(4)):
+            at = rng.randrange(len(words))
+            words[at : at + rng.choice([0, 1, 9])] = rng.choice([[], ["also"], ["17"], ["not"]])
+        documents.append({"scope": scope, "body": " ".join(words)})
+    bodies = [document["body"] for document in documents]
+    for strictness in ("loose", "normal", "strict"):
+        recipe = {"preset": preset, "fields": "body", "scope_field": "scope"}
+        with firstseen.open(":memory:", strictness=strictness, **recipe) as seen:
+            dropped = [not verdict.novel for verdict in seen.add(documents)[1::2]]
+            register_functions(seen.db.connection)
+            sql = Engine("python", seen.db.execute)
+            pairs = zip(bodies[1::2], bodies[::2], strict=True)
+            assert sql.each("is_repeat", [(*pair, preset, strictness) for pair in pairs]) == dropped
+            assert 20 < sum(dropped) < 140
+            simhashes = sql.each("simhash", [(body, preset) for body in bodies])
+            digests = sql.each("content_digest", [("body", body) for body in bodies])
+            stored = seen.db.execute("SELECT simhash, digest FROM firstseen_documents")
+            assert sorted(stored) == sorted(zip(simhashes, digests, strict=True))

@@ -47,6 +47,10 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def _qualified(schema: str, name: str) -> str:
+    return f"{quote(schema)}.{quote(name)}" if schema else quote(name)
+
+
 def connect_existing(db: str | os.PathLike[str], lock_timeout: float = 30.0) -> Database:
     if not is_postgres(db) and not (os.path.isfile(db) and os.path.getsize(db)):
         raise UsageError(f"there is no database at {os.fspath(db)}: check the path")
@@ -64,27 +68,25 @@ def _listed(names: Iterable[str]) -> str:
 
 
 class Table:
-    """`given` is a name as it is, with no SQL quotes. In Postgres it may be `schema.table`."""
+    """`given` is a name as it is, in Postgres also `schema.table`, or else the table's `sql`."""
 
     def __init__(self, db: Database, given: str) -> None:
         self.db = db
         tables = db.execute(_TABLES[db.dialect])
         bare = {name: (schema, name) for schema, name, visible in tables if visible}
-        known = {f"{schema}.{name}": (schema, name) for schema, name, _ in tables if schema} | bare
+        known = {_qualified(schema, name): (schema, name) for schema, name, _ in tables}
+        known |= {f"{schema}.{name}": (schema, name) for schema, name, _ in tables if schema} | bare
         if (found := _meant(given, known)) is None:
             theirs = (name for name in bare if "firstseen_" not in name)
             raise UsageError(f"the database has no table {given!r}. It has: {_listed(theirs)}")
         self._schema, self.name = known[found]
-        self.sql = self._qualified(self.name)
+        self.sql = _qualified(self._schema, self.name)
         self._reference = [self.sql if self._schema else self.name]
         #: The type of each column.
         self.columns: dict[str, str] = dict(self._about(_COLUMNS))
 
     def _about(self, queries: dict[str, str]) -> list[Row]:
         return self.db.execute(queries[self.db.dialect], self._reference)
-
-    def _qualified(self, name: str) -> str:
-        return f"{quote(self._schema)}.{quote(name)}" if self._schema else quote(name)
 
     def name_beside(self, suffix: str) -> str:
         """The name of an object of ours that belongs to this table."""
@@ -96,7 +98,7 @@ class Table:
 
     def beside(self, suffix: str) -> str:
         """The same as SQL, in the table's schema."""
-        return self._qualified(self.name_beside(suffix))
+        return _qualified(self._schema, self.name_beside(suffix))
 
     def has_beside(self, suffix: str) -> bool:
         if self._schema:
