@@ -63,7 +63,7 @@ static bool is_captured_page(fs_text text)
 /* Reads the preset that may follow the first `texts` arguments. */
 static const char *read_recipe(const fs_text *arguments, int count, int texts, fs_recipe *recipe)
 {
-    static const char *const names[] = {"text"};
+    static const char *const names[] = {"first", "second"};
     *recipe = (fs_recipe){.method = FS_TEXT, .fields = 1, .names = names};
     if (count == texts)
         return NULL;
@@ -73,7 +73,7 @@ static const char *read_recipe(const fs_text *arguments, int count, int texts, f
     else if (is(preset, "simhash"))
         recipe->method = FS_SIMHASH;
     else if (is(preset, "pages"))
-        recipe->fold_digits = 1;
+        *recipe = (fs_recipe){.method = FS_TEXT, .fold_digits = 1, .fields = 2, .names = names};
     else if (is(preset, "links") || is(preset, "search"))
         return "SQL cannot parse URLs as the presets links and search do: use firstseen backfill";
     else if (!is(preset, "text"))
@@ -177,8 +177,9 @@ const char *fs_sql_is_repeat(const fs_text *arguments, int count, fs_sql_result 
 
     fs_prints *prints[2];
     for (int i = 0; i < 2; i++) {
-        uint32_t size = (uint32_t)arguments[i].size; /* neither database holds a 4 GB value */
-        prints[i] = fs_fingerprint(&recipe, arguments[i].bytes, &size, 1);
+        /* A page's first field is its headline, and plain text has none. No value reaches 4 GB. */
+        uint32_t sizes[] = {0, (uint32_t)arguments[i].size};
+        prints[i] = fs_fingerprint(&recipe, arguments[i].bytes, sizes + 2 - recipe.fields, 1);
     }
     bool made = prints[0] && prints[1];
     result->type = FS_SQL_INTEGER;

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 import firstseen
-from firstseen.database import connect
+from firstseen.database import connect, is_postgres
 from firstseen.sql import register_functions
 from firstseen_consumer.cli import cli
 from sql_extensions import ROOT, create_extension
@@ -29,12 +29,12 @@ def shown(rows):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_examples_give_what_they_say(page, db, request, monkeypatch):
     monkeypatch.setattr("firstseen_consumer.logs.configure", lambda *_: None)
+    if is_postgres(db):
+        create_extension(*map(request.getfixturevalue, ["postgres", "postgres_database"]))
     firstseen.open(db).close()
     with closing(connect(db)) as database:
         if database.dialect == "sqlite":
             register_functions(database.connection)
-        else:
-            create_extension(*map(request.getfixturevalue, ["postgres", "postgres_database"]))
         other = "-- Postgres" if database.dialect == "sqlite" else "-- SQLite"
         for language, block in BLOCK.findall(page.read_text()):
             if language == "sql" and not block.startswith(other):

@@ -205,6 +205,7 @@ def test_is_repeat_and_the_fingerprints_agree_with_a_keyspace(preset):
             words[at : at + rng.choice([0, 1, 9])] = rng.choice([[], ["also"], ["17"], ["not"]])
         documents.append({"scope": scope, "body": " ".join(words)})
     bodies = [document["body"] for document in documents]
+    headline = ("body headline", "") if preset == "pages" else ()
     for strictness in ("loose", "normal", "strict"):
         recipe = {"preset": preset, "fields": "body", "scope_field": "scope"}
         with firstseen.open(":memory:", strictness=strictness, **recipe) as seen:
@@ -215,6 +216,6 @@ def test_is_repeat_and_the_fingerprints_agree_with_a_keyspace(preset):
             assert sql.each("is_repeat", [(*pair, preset, strictness) for pair in pairs]) == dropped
             assert 20 < sum(dropped) < 140
             simhashes = sql.each("simhash", [(body, preset) for body in bodies])
-            digests = sql.each("content_digest", [("body", body) for body in bodies])
+            digests = sql.each("content_digest", [(*headline, "body", body) for body in bodies])
             stored = seen.db.execute("SELECT simhash, digest FROM firstseen_documents")
             assert sorted(stored) == sorted(zip(simhashes, digests, strict=True))
