@@ -75,6 +75,8 @@ def command(
     settings = (topics.defaults if topics else {}) | keyspace.settings
     if settings.pop("choose", None):
         log.warning("--choose is left out of the report, which has no database to give it")
+    # Every trial would repeat the library's warnings, and the page counts what they are about.
+    logging.getLogger("firstseen").setLevel(logging.ERROR)
 
     with throwaway(settings) as seen:
         if topics:

@@ -1,10 +1,13 @@
 """Finds a table's header row and delimiter, by the fields that the recipe names."""
 
 import csv
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from firstseen.errors import UsageError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # The header may stand this far down, below a title and notes.
 SEARCHED_LINES = 50
@@ -25,7 +28,7 @@ class Header(NamedTuple):
     end: int  # the number of lines up to and including it
 
 
-def rows(lines: Iterator[str] | list[str], delimiter: str, strict: bool) -> "csv.Reader":
+def rows(lines: Iterable[str], delimiter: str, strict: bool) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 

@@ -14,7 +14,7 @@ _CHANGED_WORDS = 60
 
 
 class Span(NamedTuple):
-    kind: str  # "same", "removed", "added", or "gap" for words left off the page
+    kind: str  # "unchanged", "removed", "added", or "gap" for words left off the page
     text: str
 
 
@@ -36,12 +36,12 @@ def _shared(old: list[str], new: list[str]) -> int:
 def word_diff(parent: str, document: str) -> list[Span]:
     old, new = (_WORD.findall(" ".join(text.split()) + " ") for text in (parent, document))
     start = _shared(old, new)
-    spans = _shortened("same", new[:start], _CONTEXT_WORDS)
+    spans = _shortened("unchanged", new[:start], _CONTEXT_WORDS)
     old, new = old[start:], new[start:]
     matcher = SequenceMatcher(None, old[:_COMPARED_WORDS], new[:_COMPARED_WORDS])
     for change, a, b, c, d in matcher.get_opcodes():
         if change == "equal":
-            spans += _shortened("same", new[c:d], _CONTEXT_WORDS)
+            spans += _shortened("unchanged", new[c:d], _CONTEXT_WORDS)
         else:
             spans += _shortened("removed", old[a:b], _CHANGED_WORDS // 2)
             spans += _shortened("added", new[c:d], _CHANGED_WORDS // 2)

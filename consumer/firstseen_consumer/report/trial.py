@@ -41,10 +41,13 @@ def _judge(sample: Sample, settings: dict[str, Any]) -> list[Verdict]:
     if settings.get("identity") != "id":
         settings = settings | {"id_field": _NO_FIELD}
     verdicts = []
+    sources, positions, keys, times = sample.origins
     with throwaway(settings) as seen, seen.run() as run:
         for start in range(0, len(sample.documents), _BATCH):
             part = slice(start, start + _BATCH)
-            origins = Origins(*(column and column[part] for column in sample.origins))
+            origins = Origins(
+                sources[part], positions[part], keys and keys[part], times and times[part]
+            )
             batch = run.prepare(sample.documents[part], origins)
             verdicts += run.add(batch)
             run.delivered(batch)
