@@ -19,8 +19,8 @@ def program(name):
     return found
 
 
-def build(target, source, compiler="gcc", flags=("-O2",)):
-    """Compiles the core, and links it with one more source file."""
+def build(target, sources, compiler="gcc", flags=("-O2",)):
+    """Compiles the core, and links it with other source files."""
     command = [program(compiler), "-std=gnu11", f"-I{CSRC}", *flags]
 
     def compile_one(path):
@@ -30,12 +30,12 @@ def build(target, source, compiler="gcc", flags=("-O2",)):
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, sorted(CSRC.glob("*.c"))))
-    subprocess.run([*command, source, *objects, "-lm", "-o", target], check=True)
+    subprocess.run([*command, *sources, *objects, "-lm", "-o", target], check=True)
     return target
 
 
 def build_driver(folder, compiler="gcc"):
-    return build(folder / "driver", TESTS / "c/driver.c", compiler, ["-O2", "-static"])
+    return build(folder / "driver", [TESTS / "c/driver.c"], compiler, ["-O2", "-static"])
 
 
 def run_driver(command, texts, kernel=""):

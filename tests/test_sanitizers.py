@@ -1,0 +1,52 @@
+"""The tests of all the C, again, on a core built with the address and behaviour sanitizers."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+
+import fuzz
+import native
+
+TESTS = ["fingerprint", "digest", "decision", "keyspace", "hamming_index"]
+
+# These spend their time in Python, a server or sheer size, and reach no C that the others do not.
+LEFT_OUT = ["postgres", "pgbouncer", "huge", "reference", "normalization", "process"]
+
+ON_ANOTHER_CORE = """
+import importlib.util, sys
+spec = importlib.util.spec_from_file_location("firstseen._core", sys.argv[1])
+core = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+import firstseen.fingerprint, pytest
+assert firstseen.fingerprint.lib is core.lib and core.__file__ == sys.argv[1]
+sys.exit(pytest.main(sys.argv[2:]))
+"""
+
+
+def test_the_library_under_sanitizers(tmp_path):
+    bindings = tmp_path / "_core.c"
+    subprocess.run([sys.executable, native.CSRC / "tools/bindings.py", bindings], check=True)
+    flags = ["-O0", "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", *native.SANITIZERS]
+    core = native.build(tmp_path / "_core.so", [bindings], "gcc", flags)
+
+    def library(name):
+        return subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+
+    environment = os.environ | {
+        # The sanitizer must be loaded first, and finds C++ exceptions only in what is loaded then.
+        "LD_PRELOAD": f"{library('libasan.so')} {library('libstdc++.so.6')}",
+        # Python keeps memory until it exits. The fuzzer finds the core's leaks.
+        "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",
+        "PYTHONMALLOC": "malloc",
+    }
+    files = [native.TESTS / f"test_{name}.py" for name in TESTS]
+    options = ["-qx", "--capture=sys", "-pno:cacheprovider", f"--basetemp={tmp_path / 'tests'}"]
+    options += ["-k", " and ".join(f"not {word}" for word in LEFT_OUT)]
+    command = [sys.executable, "-c", ON_ANOTHER_CORE, core, *options, *files]
+    assert subprocess.run(command, env=environment).returncode == 0
+
+
+def test_the_fuzzer_builds_and_passes_its_seeds(tmp_path):
+    run = subprocess.run([*fuzz.prepare(tmp_path), "-runs=0"], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert "INITED" in run.stderr
