@@ -168,15 +168,16 @@ static void mark_fields(fs_tokens *t)
     }
 }
 
-static void fold_figures(fs_tokens *t)
+/* Each field is long or not by itself: "episode 2" over a long body keeps its figure. */
+static void fold_figures(fs_tokens *t, uint32_t first, uint32_t end)
 {
     uint64_t length = 0, zero = fs_hash("0", 1);
-    for (uint32_t i = 0; i < t->count; i++)
+    for (uint32_t i = first; i < end; i++)
         if (!(t->flags[i] & (FS_FIGURE | FS_SYMBOL)))
             length += t->flags[i] & FS_UNSPACED ? 1 : UNSPACED_PER_WORD;
     if (length < LONG_TEXT_WORDS * UNSPACED_PER_WORD)
         return;
-    for (uint32_t i = 0; i < t->count; i++)
+    for (uint32_t i = first; i < end; i++)
         if (t->flags[i] & FS_FIGURE) {
             t->hashes[i] = zero;
             t->flags[i] = (t->flags[i] & FS_SENTENCE) | FS_SYMBOL;
@@ -238,8 +239,8 @@ int fs_tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_di
     if (!t->count)
         cut_punctuation(t);
     mark_fields(t);
-    if (fold_digits)
-        fold_figures(t);
+    for (uint32_t f = 0; fold_digits && f < count; f++)
+        fold_figures(t, f ? t->field_ends[f - 1] : 0, t->field_ends[f]);
     return shingle(t);
 }
 

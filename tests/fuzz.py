@@ -25,7 +25,9 @@ def seeds():
     for number in range(12):
         story = texts.document(number)
         copies = [story, texts.near_copy(story, 1), texts.document(number + 1), story]
-        samples += ["\f".join(copy[field] for copy in copies).encode() for field in ("title", "body")]
+        samples += [
+            "\f".join(copy[field] for copy in copies).encode() for field in ("title", "body")
+        ]
     for sample in samples:
         for target in range(TARGETS):
             knobs = chance.randbytes(chance.choice([2, 6, KNOBS - 1])).ljust(KNOBS - 1, b"\0")

@@ -122,6 +122,14 @@ def test_digits_fold_in_long_texts_only():
     assert simhashes(numeric, fold_digits=True) == simhashes(numeric)
 
 
+def test_digits_in_a_short_field_beside_a_long_one_do_not_fold():
+    pages = [("Episode 1", 41), ("Episode 1", 42), ("Episode 2", 41)]
+    values = [text.encode() for title, n in pages for text in (title, f"{STORY} Revision {n}")]
+    prints = fingerprint(lib.FS_TEXT, ["title", "body"], values, fold_digits=True)
+    first, revised, second = (described(prints, at)[2:] for at in range(3))
+    assert first == revised != second
+
+
 def test_resemblance():
     assert resemblance("one two three four", "One two three five") == 1 / 3
     assert resemblance(STORY, STORY.upper()) == 1
