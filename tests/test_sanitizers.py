@@ -10,8 +10,9 @@ import native
 
 TESTS = ["fingerprint", "digest", "decision", "keyspace", "hamming_index"]
 
-# These spend their time in Python, a server or sheer size, and reach no C that the others do not.
-LEFT_OUT = ["postgres", "pgbouncer", "huge", "reference", "normalization", "process"]
+# What is left out spends its time in Python, a server or sheer size, and reaches no other C.
+SLOW = "postgres or pgbouncer or process or reference or normalization or huge or megabyte"
+QUICK = f"not ({SLOW} or wide_keys) or wide_keys_equal_a_scan[11]"
 
 ON_ANOTHER_CORE = """
 import importlib.util, sys
@@ -41,8 +42,7 @@ def test_the_library_under_sanitizers(tmp_path):
     }
     files = [native.TESTS / f"test_{name}.py" for name in TESTS]
     options = ["-qx", "--capture=sys", "-pno:cacheprovider", f"--basetemp={tmp_path / 'tests'}"]
-    options += ["-k", " and ".join(f"not {word}" for word in LEFT_OUT)]
-    command = [sys.executable, "-c", ON_ANOTHER_CORE, core, *options, *files]
+    command = [sys.executable, "-c", ON_ANOTHER_CORE, core, *options, "-k", QUICK, *files]
     assert subprocess.run(command, env=environment).returncode == 0
 
 
