@@ -54,8 +54,10 @@ class _Complaints(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         log.debug("%s", record.getMessage())
-        if str(record.msg).startswith("Connection failed") and isinstance(record.args, tuple):
-            self.cause = record.args[0]
+        for each in record.args or ():
+            telling = isinstance(each, Exception) and not isinstance(each, errors.KafkaTimeoutError)
+            if telling and not isinstance(self.cause, _REFUSALS):
+                self.cause = each
 
 
 _complaints = _Complaints()

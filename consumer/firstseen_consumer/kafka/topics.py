@@ -159,7 +159,9 @@ def first_contact(connection: Connection) -> Iterator[Admin]:
         with contextlib.closing(connection.library().Admin(connection)) as admin:
             yield admin
     except Interrupted as error:
+        # A broker may answer a wrong password by hanging up.
+        login = "the user and password or token" if connection.sasl_mechanism else "--sasl options"
         raise Refused(
             f"cannot reach Kafka at {connection.brokers} over {connection.security_protocol}: "
-            f"{error}. Check --brokers, and the --tls and --sasl options."
+            f"{error}. Check --brokers, --tls options and {login}."
         ) from error
