@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     fs_method method;
-    int fold_digits; /* in long texts only */
+    int fold_digits; /* in long fields only */
     uint32_t fields;
     const char *const *names; /* of the fields, for the digest */
 } fs_recipe;

@@ -52,7 +52,8 @@ typedef struct {
  * marks and letters alternate unpredictably in many scripts. */
 static inline void accept(writer *w, uint32_t point, const fs_character *character, int size)
 {
-    uint32_t kinds = role_kinds[character->role] | (w->mark_kinds & -(character->role == FS_IS_MARK));
+    uint32_t inherited = w->mark_kinds & -(character->role == FS_IS_MARK);
+    uint32_t kinds = role_kinds[character->role] | inherited;
     uint8_t class = character->combining_class;
     memcpy(w->kinds, &kinds, 4);
     w->kinds += size;

@@ -58,8 +58,8 @@ AVX2 static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
     size_t at = 0;
     while (size - at >= 32) {
         __m256i bytes = load(from + at);
-        __m256i white = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(whites, bytes)),
-                                        _mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
+        __m256i white = _mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(whites, bytes));
+        white = _mm256_or_si256(white, _mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
         _mm256_storeu_si256((void *)out, _mm256_blendv_epi8(bytes, _mm256_set1_epi8(' '), white));
         uint64_t spaces = top_bits(white), surplus = spaces & (spaces << 1 | after_space);
         uint64_t stops = surplus | top_bits(bytes);
@@ -85,8 +85,9 @@ AVX2 static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
 AVX2 static void planes(const uint8_t *kinds, fs_planes *out)
 {
     __m256i low = load(kinds), high = load(kinds + 32);
-#define PLANE(shift) \
-    (top_bits(_mm256_slli_epi16(low, shift)) | (uint64_t)top_bits(_mm256_slli_epi16(high, shift)) << 32)
+#define PLANE(shift)                           \
+    (top_bits(_mm256_slli_epi16(low, shift)) | \
+     (uint64_t)top_bits(_mm256_slli_epi16(high, shift)) << 32)
     *out = (fs_planes){PLANE(0), PLANE(1), PLANE(2), PLANE(3)};
 }
 
@@ -121,7 +122,8 @@ AVX2 static uint64_t majority(const uint64_t *hashes, size_t count)
         __m256i won = _mm256_cmpgt_epi32(votes[s], half);
         bytes = _mm256_or_si256(bytes, _mm256_and_si256(won, _mm256_set1_epi32(1 << s)));
     }
-    __m128i words = _mm_packus_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
+    __m128i words =
+        _mm_packus_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
     return (uint64_t)_mm_cvtsi128_si64(_mm_packus_epi16(words, words));
 }
 

@@ -21,9 +21,9 @@ enum {
     FS_UPPER = 1,
     FS_WHITE = 2,
     FS_DECOMPOSES = 4,
-    FS_UNSTABLE = 8, /* NFC may change it, or join it to what comes before */
-    FS_FOLDS = 16,   /* folding may do more than copy it */
-    FS_ACCENTED = 32, /* folds to a letter and its marks: fold_length bytes of fs_spellings[fold] */
+    FS_UNSTABLE = 8,  /* NFC may change it, or join it to what comes before */
+    FS_FOLDS = 16,    /* folding may do more than copy it */
+    FS_ACCENTED = 32, /* folds to a letter and marks: fold_length bytes of fs_spellings[fold] */
 };
 
 typedef struct {

@@ -1,5 +1,7 @@
 import random
 import statistics
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
 
@@ -198,3 +200,27 @@ def test_a_huge_value():
     story = (STORY + " ").encode()
     prints = fingerprint(lib.FS_TEXT, ["t"], [story * (100_000_000 // len(story)), story * 2])
     assert prints.prints[0].simhash == prints.prints[1].simhash
+
+
+OUT_OF_MEMORY = """
+import resource, pytest
+from firstseen.fingerprint import digest, fingerprint, lib, resemblance, simhash, simhashes
+
+text, before = b"a " * 20_000_000, simhash("a small text")
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, resource.RLIM_INFINITY))
+for call in (
+    lambda: simhash(text),
+    lambda: simhashes([text]),
+    lambda: resemblance(b"a", text),
+    lambda: digest({"t": text}),
+    lambda: fingerprint(lib.FS_TEXT, ["t"], [text]),
+):
+    with pytest.raises(MemoryError, match="pass less of it"):
+        call()
+assert simhash("a small text") == before and simhash("") == 0
+"""
+
+
+def test_a_process_that_runs_out_of_memory_gets_an_error_and_goes_on():
+    assert subprocess.run([sys.executable, "-c", OUT_OF_MEMORY]).returncode == 0
