@@ -53,7 +53,12 @@ static stray examine(const fs_comparison *c, uint32_t at, uint32_t edit)
 /* It lies in a recast clause of a text that was reworded throughout. */
 static int is_recast(const fs_comparison *c, const stray *s)
 {
-    return c->edit_count >= 8 && s->replaces && fs_size_of(&s->edit) > 4;
+    return c->edit_count >= 8 && fs_size_of(&s->edit) > 2;
+}
+
+static int is_dateline(const fs_comparison *c, const fs_edit *edit)
+{
+    return !edit->title && fs_kind_of(fs_term_at(c, edit->from - 1u)) == FS_KIND_BREAK;
 }
 
 static evidence weigh_figure(const fs_comparison *c, const stray *s)
@@ -63,7 +68,10 @@ static evidence weigh_figure(const fs_comparison *c, const stray *s)
     if (!s->fresh && !s->rival && (s->moved || !s->vacancy))
         return SAME; /* said again, or elsewhere */
     int day = fs_kind_of(fs_term_at(c, s->at - 1)) == FS_KIND_DATE;
-    int aside = !s->vacancy && c->edit_count >= (day || s->edit.title ? 2 : 5);
+    if (day && s->edit.inserted && !s->vacancy && is_dateline(c, &s->edit))
+        return SAME;
+    int aside = day || s->edit.title ? c->edit_count >= 2 && !s->rival
+                                     : c->edit_count >= 5 && !s->vacancy;
     return aside || is_recast(c, s) ? DOUBTFUL : CHANGED;
 }
 
@@ -89,7 +97,7 @@ static evidence weigh_name(const fs_comparison *c, const stray *s)
 {
     int swapped = s->replaces && s->fresh && s->rival;
     if (!s->alike && (s->ousted == FS_KIND_NAME || (swapped && is_whole_name(c, &s->edit))))
-        return CHANGED;
+        return c->edit_count >= 8 ? DOUBTFUL : CHANGED;
     if (s->alike && fs_is_one_cut(c))
         return SAME;
     return swapped && (!s->edit.title || fs_size_of(&s->edit) <= 2) ? DOUBTFUL : SAME;

@@ -74,6 +74,17 @@ static void tally(fs_comparison *c, uint32_t count)
     c->lost = (int32_t)c->parent.header.body - (int32_t)kept;
 }
 
+/* Whether the parent runs on from the terms before `from` to those at `to`. An insertion that
+ * starts like what follows it ("The board met. The wall") seems to start a term or two later. */
+static int is_insertion(const fs_comparison *c, uint32_t from, uint32_t to)
+{
+    for (uint32_t start = from; start >= FS_BREAK_TERMS && from - start <= 2; start--)
+        if ((start == from || hash_at(c, start) == hash_at(c, to)) &&
+            parent_joins(c, start - 2, start - 1, to) && parent_joins(c, start - 1, to, to + 1))
+            return 1;
+    return 0;
+}
+
 static fs_edit describe(const fs_comparison *c, uint32_t from, uint32_t to)
 {
     fs_edit edit = {.from = (uint16_t)from, .to = (uint16_t)to};
@@ -83,8 +94,7 @@ static fs_edit describe(const fs_comparison *c, uint32_t from, uint32_t to)
         edit.fresh += c->marks[i] & FS_MARK_FRESH;
         marked |= fs_kind_of(fs_term_at(c, i)) == FS_KIND_NOTICE;
     }
-    edit.inserted = from < to && parent_joins(c, from - 2, from - 1, to) &&
-                    parent_joins(c, from - 1, to, to + 1);
+    edit.inserted = from < to && is_insertion(c, from, to);
     edit.title = !!((fs_term_at(c, from - 1) | fs_term_at(c, from)) & FS_TERM_TITLE);
     int last = fs_kind_of(fs_term_at(c, to)) == FS_KIND_BREAK;
     edit.notice = marked && !edit.title && (edit.inserted || last);

@@ -1,9 +1,9 @@
 #include "rules.h"
 
 const fs_limits fs_limits_for[] = {
-    [FS_LOOSE] = {15, 120, 45, 12, 1, 1, 1},
-    [FS_NORMAL] = {30, 115, 30, 6, 2, 1, 0},
-    [FS_STRICT] = {50, 100, 10, 3, 0, 0, 0},
+    [FS_LOOSE] = {26, 117, 45, 12, 1, 1, 1, 1},
+    [FS_NORMAL] = {30, 115, 30, 6, 2, 0, 1, 0},
+    [FS_STRICT] = {50, 100, 10, 3, 0, 0, 0, 0},
 };
 
 #define LONGEST_NOTICE 12 /* fresh terms other than names */
@@ -25,7 +25,7 @@ static int is_retyped(const fs_comparison *c)
     EACH_EDIT (c, edit)
         swapped += edit->inserted || edit->title ? 0 : edit->fresh;
     if (fs_is_record(c) && (c->edit_count > 1 || !c->edits->content || c->edits->title))
-        return swapped <= 1 || c->edit_count >= 3;
+        return swapped <= 1 + c->figures / 8 || c->edit_count >= 3;
     return c->newcomer.header.words >= 40 && c->edit_count >= 3 && swapped <= 1;
 }
 
@@ -96,8 +96,9 @@ static int changed_title(const fs_comparison *c)
     return 0;
 }
 
-/* Whether an edit is in a sentence that is half fresh, or put together anew around a fresh term.
- * Names and years count only where they replace something: a dateline adds no news. */
+/* Whether an edit is in a sentence that is half fresh, put together anew around a fresh term, or
+ * mostly inserted. Names and years count only where they replace something:
+ * a dateline adds no news. */
 static int makes_sentence(const fs_comparison *c, const fs_edit *edit, const fs_limits *limits)
 {
     uint32_t at = edit->from, news = 0;
@@ -105,18 +106,22 @@ static int makes_sentence(const fs_comparison *c, const fs_edit *edit, const fs_
     while (!appended && at > FS_BREAK_TERMS && !(fs_term_at(c, at) & FS_TERM_OPENS))
         at--;
     while (at < edit->to) {
-        uint32_t size = 0, content = 0, fresh = 0, kept = 0;
+        uint32_t size = 0, content = 0, plain = 0, fresh = 0, kept = 0;
         do {
             fs_term term = fs_term_at(c, at);
             int named = fs_kind_of(term) >= FS_KIND_NAME || fs_kind_of(term) == FS_KIND_YEAR;
             size++;
             content += fs_is_content(term);
+            plain += fs_is_content(term) && !named;
             kept += !!(c->marks[at] & FS_MARK_KEPT);
             fresh += c->marks[at] & FS_MARK_FRESH && !(named && edit->inserted);
             news += c->marks[at] & FS_MARK_FRESH && !named;
         } while (++at < c->newcomer.header.terms && !(fs_term_at(c, at) & FS_TERM_OPENS));
-        if (fresh && !edit->notice &&
-            (fresh >= limits->sentence_fresh || fresh * 2 >= content || kept * 4 <= size))
+        int recast = fresh && !(edit->inserted && limits->asides) &&
+                     (fresh * 2 >= content || kept * (c->edit_count == 1 ? 2 : 4) < size);
+        int added = edit->inserted && kept * 2 < size && plain >= 2;
+        if (!edit->notice &&
+            (fresh >= limits->sentence_fresh || recast || (added && !limits->asides)))
             return 1;
     }
     return edit->notice && news > LONGEST_NOTICE;
@@ -151,7 +156,7 @@ static int swapped_word(const fs_comparison *c, const fs_limits *limits)
         removed |= !edit->title;
     }
     /* A swap looks like a deletion when the parent has the new phrase somewhere else. */
-    return removed && c->lost <= 0;
+    return removed && c->lost == 0;
 }
 
 fs_rule fs_apply_rules(fs_comparison *c, const fs_limits *limits)

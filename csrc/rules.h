@@ -25,6 +25,7 @@ typedef struct {
     uint32_t fresh_percent;  /* of the body's content terms may be fresh */
     uint32_t sentence_fresh; /* so many fresh terms make a sentence new, however long it is */
     uint32_t edits_a_doubt;  /* so many edits excuse one doubtful change of fact; 0: none do */
+    int asides;              /* whether a sentence with fewer fresh terms may be added */
     int swaps_in_legible, swaps_in_any; /* whether plain words may be swapped */
 } fs_limits;
 

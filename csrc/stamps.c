@@ -37,11 +37,16 @@ static int is_glue(const fs_field *field, uint32_t at)
            fs_kind_of(field->terms[at]) != FS_KIND_FIGURE;
 }
 
+static int is_meridiem(const fs_field *field, uint32_t at)
+{
+    return spelt(field, at + 1, "m") && (spelt(field, at, "a") || spelt(field, at, "p"));
+}
+
 /* What a number of one or two digits is, going by the words around it. */
 static int small_number(const fs_field *field, uint32_t at)
 {
     if (spelt(field, at + 1, "am") || spelt(field, at + 1, "pm") || spelt(field, at + 1, "h") ||
-        spelt(field, at - 1, "h"))
+        spelt(field, at - 1, "h") || is_meridiem(field, at + 1))
         return CLOCK;
     if (role(field, at - 1) == FS_ROLE_MONTH &&
         (!is_figure(field, at - 2) || is_glue(field, at + 1)))
@@ -58,6 +63,8 @@ static int small_number(const fs_field *field, uint32_t at)
 /* Which part of a date or time a token can be, or 0. */
 static int part(const fs_field *field, uint32_t at)
 {
+    if (is_meridiem(field, at - 1))
+        return WORD;
     if (!is_figure(field, at))
         return role(field, at) == FS_ROLE_MONTH || role(field, at) == FS_ROLE_CLOCK ? WORD : 0;
     const fs_tokens *tokens = field->tokens;

@@ -10,6 +10,7 @@ typedef struct {
     const fs_tokens *tokens;
     uint32_t first, end; /* its tokens */
     int title;
+    int cased;      /* in mixed case, so that a capital means something */
     fs_term *terms; /* indexed like the tokens */
     int cued;       /* it has a word such as "updated" or "ago" */
 } fs_field;

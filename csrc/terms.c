@@ -3,6 +3,7 @@
 #include "stamps.h"
 
 #define LONGEST_TITLE 60 /* tokens */
+#define LONGEST_HEADLINE 16
 
 static uint32_t count_flags(const uint8_t *flags, uint32_t count, uint8_t mask)
 {
@@ -30,6 +31,11 @@ static int is_year(const uint8_t *figure, uint32_t size)
            (unsigned)(figure[2] - '0') < 10 && (unsigned)(figure[3] - '0') < 10;
 }
 
+static uint32_t value_of(const fs_field *field, const void *word, size_t size)
+{
+    return fs_look_up(field->lexicon, fs_hash(word, size)) & 0xffffff00;
+}
+
 /* The kind of a token that its hash and its capital do not settle. */
 static fs_kind kind_in_context(const fs_field *field, uint32_t at, uint32_t entry)
 {
@@ -42,7 +48,8 @@ static fs_kind kind_in_context(const fs_field *field, uint32_t at, uint32_t entr
         return FS_KIND_FUNCTION;
     if (flags & FS_SYMBOL && !fs_kind_of(entry))
         return FS_KIND_COUNTED;
-    if (fs_role_of(entry) == FS_ROLE_OPENER && flags & FS_SENTENCE)
+    if (fs_role_of(entry) == FS_ROLE_OPENER &&
+        (flags & FS_SENTENCE || (field->cased && flags & FS_CAPITAL)))
         return FS_KIND_NOTICE;
     if (fs_role_of(entry) == FS_ROLE_SUFFIX && at > field->first && word[-1] != ' ') {
         if (size > 1 && tokens->flags[at - 1] & FS_FIGURE)
@@ -65,12 +72,11 @@ static void look_up(const fs_field *field, fs_term *restrict terms, uint32_t *re
 
 /* Turns entries into terms, and heads into whether the term needs a closer look. This is most of
  * the work, so it has no branches and compiles to vector code. */
-static void read_spelling(const fs_field *field, uint32_t cased, fs_term *restrict terms,
-                          uint32_t *restrict heads)
+static void read_spelling(const fs_field *field, fs_term *restrict terms, uint32_t *restrict heads)
 {
     const uint8_t *all_flags = field->tokens->flags;
     const uint32_t *starts = field->tokens->starts, *ends = field->tokens->ends;
-    uint32_t title = field->title ? FS_TERM_TITLE : 0;
+    uint32_t title = field->title ? FS_TERM_TITLE : 0, cased = field->cased;
     for (size_t at = field->first, end = field->end; at < end; at++) {
         uint32_t entry = terms[at], head = heads[at], flags = all_flags[at];
         uint32_t kind = entry & FS_TERM_KIND, plain = kind == FS_KIND_PLAIN;
@@ -114,16 +120,13 @@ static uint32_t read_context(fs_field *field, uint32_t *list)
         uint32_t at = list[i], entry = fs_look_up(field->lexicon, field->tokens->hashes[at]);
         fs_kind kind = kind_in_context(field, at, entry);
         field->terms[at] = fs_with_kind(field->terms[at], kind);
+        if (kind == FS_KIND_NEGATION && fs_role_of(entry) == FS_ROLE_SUFFIX)
+            field->terms[at] = (field->terms[at] & 0xff) | value_of(field, "not", 3);
         field->cued |= (fs_role_of(entry) == FS_ROLE_CUE) | (fs_role_of(entry) == FS_ROLE_AGO);
         list[figures] = at;
         figures += (kind == FS_KIND_FIGURE) | (kind == FS_KIND_YEAR);
     }
     return figures;
-}
-
-static uint32_t value_of(const fs_field *field, const void *word, size_t size)
-{
-    return fs_look_up(field->lexicon, fs_hash(word, size)) & 0xffffff00;
 }
 
 /* For "$2,303,000", the value of "$2.3 million"; 0 for a figure of any other shape. */
@@ -211,6 +214,17 @@ static int is_english(const fs_terms *terms, uint32_t words)
     return found * 7 >= words;
 }
 
+/* A short first line is a headline, and so a sentence even without a full stop. */
+static void end_headline(const fs_field *field)
+{
+    const fs_tokens *tokens = field->tokens;
+    for (uint32_t at = field->first + 1; at < field->end && at < field->first + LONGEST_HEADLINE; at++)
+        if (tokens->flags[at] & FS_CAPITAL && fs_parted_by(tokens, at, '\n')) {
+            field->terms[at] |= FS_TERM_OPENS;
+            return;
+        }
+}
+
 static void add_break(fs_terms *terms, uint32_t field)
 {
     for (int i = 0; i < FS_BREAK_TERMS; i++)
@@ -244,7 +258,6 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
     for (uint32_t f = 0, first = 0; f < tokens->fields; first = tokens->field_ends[f++]) {
         uint32_t size = tokens->field_ends[f] - first;
         int title = size <= LONGEST_TITLE && size * 4 < longest * 3;
-        fs_field field = {lexicon, tokens, first, first + size, title, figures - tokens->count, 0};
         uint32_t capitals = count_flags(flags + first, size, FS_CAPITAL);
         uint32_t others = count_flags(flags + first, size, FS_FIGURE | FS_SYMBOL);
         uint32_t words = others < size ? size - others : 0;
@@ -252,11 +265,14 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
         terms->legible &= cased || title;
         all_words += words;
 
+        fs_field field = {lexicon, tokens, first, first + size, title, cased,
+                          .terms = figures - tokens->count};
         look_up(&field, field.terms, figures);
-        read_spelling(&field, cased, field.terms, figures);
+        read_spelling(&field, field.terms, figures);
         field.cued = unspaced && read_pairs(&field);
         uint32_t figure_count = read_context(&field, figures);
         read_figures(&field, figures, figure_count, terms->words >= FS_SHORT_WORDS);
+        end_headline(&field);
         add_break(terms, f);
         append(&field, terms);
     }
