@@ -2,16 +2,20 @@
 
 import json
 import os
+import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
-
-import sqlite_utils
-from sqlite_utils.utils import sqlite3  # type: ignore[attr-defined]
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .database import Database, Row
 from .errors import StoreError, StoreUnavailable, UsageError
 
+if TYPE_CHECKING:
+    import sqlite_utils
+
+T = TypeVar("T")
+
+_OLDEST = (3, 35)  # RETURNING
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 _PARAMETERS_PER_STATEMENT = 960
@@ -29,6 +33,8 @@ class SQLite(Database):
         super().__init__()
         if not path:
             raise UsageError("the database's path is empty: give a file's path or postgresql://...")
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StoreError(f"SQLite {sqlite3.sqlite_version} is too old: use 3.35 or later")
         self.name = path
         self.path = real = path if path == ":memory:" else os.path.realpath(path)
         try:
@@ -40,7 +46,6 @@ class SQLite(Database):
                 f"cannot open {path}: check that its folder exists and can be written to"
             ) from error
         try:
-            self.utils = sqlite_utils.Database(self._connection, execute_plugins=False)
             self.execute("PRAGMA synchronous = FULL")
             self.execute("PRAGMA fullfsync = ON")
             if self.execute("PRAGMA page_count") == [(0,)]:
@@ -54,8 +59,7 @@ class SQLite(Database):
         self.execute("PRAGMA page_size = 16384")
         while True:
             try:
-                self.execute("PRAGMA journal_mode = WAL")
-                return
+                return self._with_utils(lambda utils: utils.enable_wal())
             except StoreUnavailable:
                 # Of two first starts, SQLite refuses one at once, whatever the busy timeout.
                 if time.monotonic() > deadline:
@@ -111,20 +115,25 @@ class SQLite(Database):
         return "IN (SELECT value FROM json_each(?))", json.dumps(values, ensure_ascii=False)
 
     def has_table(self, name: str) -> bool:
-        return name in self._tables()
+        return bool(self.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
 
     def refuse_if_foreign(self) -> None:
-        tables = self._tables()
+        if self.has_table("firstseen_format"):
+            return
+        tables = self._with_utils(lambda utils: utils.table_names())
         if tables and not any(name.startswith("firstseen_") for name in tables):
             raise StoreError(
                 f"{self.name} is another program's database (it has the table {tables[0]!r}): name "
                 "another file, or pass --adopt (adopt=True) to keep the keyspace in this one"
             )
 
-    def _tables(self) -> list[str]:
+    def _with_utils(self, step: "Callable[[sqlite_utils.Database], T]") -> T:
+        """For setting a file up. The import loads NumPy and pandas, too slow for every start."""
+        import sqlite_utils
+
         try:
             with self.mutex:
-                return self.utils.table_names()
+                return step(sqlite_utils.Database(self._connection, execute_plugins=False))
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
