@@ -12,6 +12,9 @@ help:
 demo: packages-demo .venv/with-nothing ## run the consumer on a sample through a local Kafka
 	$(BIN)/python demo/run.py
 
+# Tests start Python hundreds of times, and each start would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: packages-test lint ## lint, then run every test
 	$(BIN)/pytest $(ARGS)
 
@@ -46,10 +49,12 @@ packages-%:
 	@deploy/install-packages $*
 
 $(BIN)/python: | packages-build
-	"$$(deploy/install-packages python)" -m venv .venv
+	@echo "Making .venv"
+	@"$$(deploy/install-packages python)" -m venv .venv
 
 # One stamp for each extra: the C is built again when it has changed.
 .venv/with-%: $(SOURCES) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	@echo "Building firstseen and installing its Python packages"
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check \
 		--editable ".$(if $(filter nothing,$*),,[$*])"
 	@touch $@

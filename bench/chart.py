@@ -7,7 +7,6 @@ MET, MISSED = "#2a6f97", "#c8553d"
 
 
 def draw(rows, path):
-    rows = [row for row in rows if row.get("ratio") and row["target"]]
     places = range(len(rows))
     ratios, targets = [row["ratio"] for row in rows], [row["target"] for row in rows]
     figure = Figure(figsize=(10, 1.1 + 0.34 * len(rows)), layout="constrained")

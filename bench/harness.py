@@ -33,6 +33,9 @@ sys.path.append(str(ROOT / "tests"))  # For its generator and servers.
 ROWS_VARIABLE = "FIRSTSEEN_BENCH_ROWS"  # Names a JSON Lines file that receives every row.
 GENERATED = "generated:"
 
+# An installed package has its bytecode, so no timed process may have to compile it again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 # A child inherits its parent's peak memory, so commands are started by this small process.
 LAUNCHER = """
 import os, sys, time

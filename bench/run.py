@@ -16,11 +16,12 @@ HERE = Path(__file__).resolve().parent
 SAVED = harness.ROOT / "build" / "bench"
 STAND_IN = f"{harness.GENERATED}10000"
 
-# A name -> its script and arguments. {wire} and the like are files in the folder of corpora.
+# A name -> its script and arguments. {wire} and the like are files in the folder of corpora,
+# and {} is that folder.
 BENCHMARKS = {
     "add": "add.py {wire} {articles} {scripts}",
     "add-million": "add.py generated:1000000 --runs 1",
-    "filter": "filter.py generated:250000",
+    "filter": "filter.py generated:200000",
     "postgres": "add.py --postgres {wire}",
     "simhash": "hashing.py {wire} {articles} {scripts}",
     "search": "search.py",
@@ -28,10 +29,16 @@ BENCHMARKS = {
     "consume": "consume.py {wire}",
     "group": "group.py",
     "vectors": "vectors.py",
+    "sql": "sql.py {wire}",
+    "scale": "scale.py",
+    "crowd": "crowd.py",
+    "accuracy": "accuracy.py {}",
 }
 
 
 def corpus(folder, name):
+    if not name:
+        return folder or sys.exit("accuracy needs labelled text: give its folder as --corpora")
     if folder is None:
         return STAND_IN
     found = sorted(folder.glob(f"{name}.jsonl*"))
@@ -71,11 +78,14 @@ def main():
     args = options.parse_args()
     if unknown := set(args.names) - BENCHMARKS.keys():
         options.error(f"no benchmark {min(unknown)!r}: choose from {', '.join(BENCHMARKS)}")
-    commands = {name: command(name, args.corpora) for name in args.names or BENCHMARKS}
+    names = args.names or [name for name in BENCHMARKS if args.corpora or name != "accuracy"]
+    commands = {name: command(name, args.corpora) for name in names}
     SAVED.mkdir(parents=True, exist_ok=True)
     failed = [name for name, arguments in commands.items() if not run(name, arguments)]
-    chart.draw(saved_rows(), args.chart)
-    print(f"\nThe rows are in {SAVED} and the chart is {args.chart}")
+    print(f"\nThe rows are in {SAVED}")
+    if compared := [row for row in saved_rows() if row.get("ratio") and row["target"]]:
+        chart.draw(compared, args.chart)
+        print(f"The chart is {args.chart}")
     if failed:
         sys.exit(f"These did not finish: {', '.join(failed)}")
 

@@ -14,7 +14,8 @@ import installing
 def wheel(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-        return installing.build(tmp_path_factory.mktemp("dist"), "--no-isolation")[1]
+        quick = "--no-isolation", "-Ccmake.build-type=Debug"
+        return installing.build(tmp_path_factory.mktemp("dist"), *quick)[1]
 
 
 def test_one_wheel_serves_every_python_and_claims_only_our_names(wheel):
