@@ -1,4 +1,4 @@
-"""`add` on documents that share one template or footer, beside unrelated ones of the same length."""
+"""`add` on documents that share one template or footer, beside unrelated ones as long."""
 
 import random
 from collections import Counter
@@ -46,15 +46,16 @@ def stream(make, count):
 def side(name, documents):
     def run(timer):
         dropped, crowded = Counter(), 0
-        with harness.scratch() as folder:
-            with firstseen.open(folder / "seen.db", fields=["title", "body"]) as seen:
-                for batch in stream_peers.batches(documents):
-                    with timer:
-                        verdicts = seen.add(batch)
-                    dropped.update(
-                        d["kind"] for d, v in zip(batch, verdicts, strict=True) if not v.novel
-                    )
-                    crowded += sum(verdict.rule == "crowded" for verdict in verdicts)
+        with (
+            harness.scratch() as folder,
+            firstseen.open(folder / "seen.db", fields=["title", "body"]) as seen,
+        ):
+            for batch in stream_peers.batches(documents):
+                with timer:
+                    verdicts = seen.add(batch)
+                pairs = zip(batch, verdicts, strict=True)
+                dropped.update(document["kind"] for document, v in pairs if not v.novel)
+                crowded += sum(verdict.rule == "crowded" for verdict in verdicts)
         kinds = Counter(document["kind"] for document in documents).items()
         found = ", ".join(f"{dropped[kind]:,} of {total:,} {kind}" for kind, total in kinds)
         print(f"{name}: dropped {found}; {crowded:,} passed as crowded", flush=True)

@@ -53,7 +53,7 @@ static stray examine(const fs_comparison *c, uint32_t at, uint32_t edit)
 /* It lies in a recast clause of a text that was reworded throughout. */
 static int is_recast(const fs_comparison *c, const stray *s)
 {
-    return c->edit_count >= 8 && fs_size_of(&s->edit) > 2;
+    return c->edit_count >= 8 && s->replaces && fs_size_of(&s->edit) > 4;
 }
 
 static int is_dateline(const fs_comparison *c, const fs_edit *edit)
@@ -97,7 +97,7 @@ static evidence weigh_name(const fs_comparison *c, const stray *s)
 {
     int swapped = s->replaces && s->fresh && s->rival;
     if (!s->alike && (s->ousted == FS_KIND_NAME || (swapped && is_whole_name(c, &s->edit))))
-        return c->edit_count >= 8 ? DOUBTFUL : CHANGED;
+        return CHANGED;
     if (s->alike && fs_is_one_cut(c))
         return SAME;
     return swapped && (!s->edit.title || fs_size_of(&s->edit) <= 2) ? DOUBTFUL : SAME;

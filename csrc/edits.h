@@ -1,4 +1,4 @@
-/* Where a newcomer departs from a parent, found by following its trace through the parent's sketch. */
+/* Where a newcomer departs from a parent, found by following its trace through the sketch. */
 #ifndef FS_EDITS_H
 #define FS_EDITS_H
 

@@ -79,9 +79,9 @@ static void add_opening_key(const fs_terms *terms, fs_print *print)
         uint32_t value = fs_value(term) | (counts - 1);
         taken += counts;
         for (int rank = 0; rank < 3; rank++) {
-            uint32_t displaced = value == least[rank] ? EMPTY : value > least[rank] ? value : least[rank];
-            least[rank] = value < least[rank] ? value : least[rank];
-            value = displaced;
+            uint32_t held = least[rank];
+            least[rank] = value < held ? value : held;
+            value = (value > held ? value : held) | -(value == held);
         }
     }
     add_key(print, fs_shingle(least[0], least[1], least[2]));

@@ -1,4 +1,4 @@
-/* Builds the lexicon's cuckoo table, passing each word through the tokeniser that texts go through. */
+/* Builds the lexicon's cuckoo table, passing each word through the tokeniser as texts are. */
 #include "lexicon.h"
 
 #include <pthread.h>

@@ -46,7 +46,7 @@ typedef struct {
 /* Ends with an empty list. A word's first appearance counts. */
 extern const fs_word_list fs_word_lists[];
 
-/* An entry is value << 8 | role << 5 | kind. A slot has the low half of the word's hash above it. */
+/* An entry is value << 8 | role << 5 | kind. A slot puts the low half of the hash above it. */
 #define FS_LEXICON_SLOTS 4096
 typedef struct {
     uint64_t slots[FS_LEXICON_SLOTS];

@@ -1,4 +1,5 @@
-#include "stamps.h"
+/* Tells a time stamp, which says when a text was issued, from a date that the text reports. */
+#include "field.h"
 
 #define LONGEST_STAMP 16 /* tokens */
 #define MARGIN 40        /* A stamp without a cue is within this many tokens of a field's ends. */

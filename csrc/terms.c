@@ -1,6 +1,6 @@
 #include "terms.h"
 
-#include "stamps.h"
+#include "field.h"
 
 #define LONGEST_TITLE 60 /* tokens */
 #define LONGEST_HEADLINE 16
@@ -29,11 +29,6 @@ static int is_year(const uint8_t *figure, uint32_t size)
 {
     return size == 4 && (!memcmp(figure, "19", 2) || !memcmp(figure, "20", 2)) &&
            (unsigned)(figure[2] - '0') < 10 && (unsigned)(figure[3] - '0') < 10;
-}
-
-static uint32_t value_of(const fs_field *field, const void *word, size_t size)
-{
-    return fs_look_up(field->lexicon, fs_hash(word, size)) & 0xffffff00;
 }
 
 /* The kind of a token that its hash and its capital do not settle. */
@@ -121,7 +116,7 @@ static uint32_t read_context(fs_field *field, uint32_t *list)
         fs_kind kind = kind_in_context(field, at, entry);
         field->terms[at] = fs_with_kind(field->terms[at], kind);
         if (kind == FS_KIND_NEGATION && fs_role_of(entry) == FS_ROLE_SUFFIX)
-            field->terms[at] = (field->terms[at] & 0xff) | value_of(field, "not", 3);
+            field->terms[at] = (field->terms[at] & 0xff) | fs_value_of(field, "not", 3);
         field->cued |= (fs_role_of(entry) == FS_ROLE_CUE) | (fs_role_of(entry) == FS_ROLE_AGO);
         list[figures] = at;
         figures += (kind == FS_KIND_FIGURE) | (kind == FS_KIND_YEAR);
@@ -129,70 +124,19 @@ static uint32_t read_context(fs_field *field, uint32_t *list)
     return figures;
 }
 
-/* For "$2,303,000", the value of "$2.3 million"; 0 for a figure of any other shape. */
-static uint32_t rounded(const fs_field *field, uint32_t at)
-{
-    const uint8_t *figure = field->tokens->text + field->tokens->starts[at];
-    uint32_t size = field->tokens->ends[at] - field->tokens->starts[at], signs = 0;
-    if (size < 9 || size > 19 || figure[size - 4] != ',' || figure[size - 8] != ',')
-        return 0;
-    while ((unsigned)(figure[signs] - '0') > 9)
-        signs++;
-    uint64_t number = 0;
-    for (uint32_t i = signs; i < size; i++) {
-        if ((size - i) % 4 ? (unsigned)(figure[i] - '0') > 9 : figure[i] != ',')
-            return 0;
-        number = figure[i] == ',' ? number : number * 10 + figure[i] - '0';
-    }
-    int billions = number >= 1000000000;
-    uint64_t tenths = ((billions ? number / 1000 : number) + 50000) / 100000;
-    uint8_t text[32], *end = text + sizeof text, *start = end;
-    if (tenths % 10) {
-        *--start = (uint8_t)('0' + tenths % 10);
-        *--start = '.';
-    }
-    for (uint64_t whole = tenths / 10; whole; whole /= 10)
-        *--start = (uint8_t)('0' + whole % 10);
-    start = memcpy(start - signs, figure, signs);
-    return value_of(field, start, (size_t)(end - start)) +
-           value_of(field, billions ? "billion" : "million", 7);
-}
-
-/* A figure takes in its scale word, and may be counting the word that follows it. */
-static void read_figure(const fs_field *field, uint32_t at)
-{
-    const fs_tokens *tokens = field->tokens;
-    fs_term *terms = field->terms;
-    uint32_t next = at + 1, size = tokens->ends[at] - tokens->starts[at];
-    if (next < field->end && fs_kind_of(terms[next]) == FS_KIND_FIGURE &&
-        fs_role_of(fs_look_up(field->lexicon, tokens->hashes[next])) == FS_ROLE_SCALE) {
-        const uint8_t *figure = tokens->text + tokens->starts[at];
-        if (size > 2 && !memcmp(figure + size - 2, ".0", 2))
-            terms[at] = (terms[at] & 0xff) | value_of(field, figure, size - 2);
-        terms[at] += terms[next] & 0xffffff00;
-        terms[next] = fs_with_kind(terms[next], FS_KIND_SKIPPED);
-        next++;
-    } else if (rounded(field, at)) {
-        terms[at] = fs_with_kind(terms[at], FS_KIND_EXACT);
-    }
-    if (next < field->end && fs_kind_of(terms[next]) == FS_KIND_PLAIN && !field->title &&
-        tokens->starts[next] - tokens->ends[next - 1] <= 1 && !(tokens->flags[next] & FS_UNSPACED))
-        terms[next] = fs_with_kind(terms[next], FS_KIND_COUNTED);
-}
-
 /* Appends the field's terms but for those skipped, whose sentence then opens at the next one. */
 static void append(const fs_field *field, fs_terms *terms)
 {
     fs_term *end = terms->terms + terms->count;
-    for (fs_term *term = field->terms + field->first, *last = field->terms + field->end; term < last;
-         term++) {
+    const fs_term *last = field->terms + field->end;
+    for (fs_term *term = field->terms + field->first; term < last; term++) {
         if (fs_kind_of(*term) == FS_KIND_SKIPPED) {
             if (term + 1 < last)
                 term[1] |= *term & FS_TERM_OPENS;
             continue;
         }
         if (fs_kind_of(*term) == FS_KIND_EXACT) {
-            uint32_t value = rounded(field, (uint32_t)(term - field->terms));
+            uint32_t value = fs_rounded(field, (uint32_t)(term - field->terms));
             *end++ = fs_with_kind(value | (*term & 0xff), FS_KIND_FIGURE);
             *term &= ~(fs_term)FS_TERM_OPENS;
         }
@@ -203,7 +147,7 @@ static void append(const fs_field *field, fs_terms *terms)
     terms->body += field->title ? 0 : added;
 }
 
-/* A text is English if a seventh of its words are of the kinds that only English ones are listed in. */
+/* English if a seventh of the words are of kinds that the lexicon lists in English alone. */
 static int is_english(const fs_terms *terms, uint32_t words)
 {
     uint32_t found = 0;
@@ -218,7 +162,8 @@ static int is_english(const fs_terms *terms, uint32_t words)
 static void end_headline(const fs_field *field)
 {
     const fs_tokens *tokens = field->tokens;
-    for (uint32_t at = field->first + 1; at < field->end && at < field->first + LONGEST_HEADLINE; at++)
+    uint32_t limit = field->first + LONGEST_HEADLINE;
+    for (uint32_t at = field->first + 1; at < field->end && at < limit; at++)
         if (tokens->flags[at] & FS_CAPITAL && fs_parted_by(tokens, at, '\n')) {
             field->terms[at] |= FS_TERM_OPENS;
             return;
@@ -229,17 +174,6 @@ static void add_break(fs_terms *terms, uint32_t field)
 {
     for (int i = 0; i < FS_BREAK_TERMS; i++)
         terms->terms[terms->count++] = field << 8 | FS_TERM_OPENS | FS_KIND_BREAK;
-}
-
-static void read_figures(const fs_field *field, const uint32_t *figures, uint32_t count, int is_long)
-{
-    for (const uint32_t *at = figures; is_long && at < figures + count; at++)
-        if (field->tokens->flags[*at] & FS_FIGURE &&
-            fs_kind_of(field->terms[*at]) != FS_KIND_SKIPPED)
-            fs_skip_stamp(field, *at);
-    for (const uint32_t *at = figures; at < figures + count; at++)
-        if (fs_kind_of(field->terms[*at]) != FS_KIND_SKIPPED)
-            read_figure(field, *at);
 }
 
 void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms)
@@ -271,7 +205,7 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
         read_spelling(&field, field.terms, figures);
         field.cued = unspaced && read_pairs(&field);
         uint32_t figure_count = read_context(&field, figures);
-        read_figures(&field, figures, figure_count, terms->words >= FS_SHORT_WORDS);
+        fs_read_figures(&field, figures, figure_count, terms->words >= FS_SHORT_WORDS);
         end_headline(&field);
         add_break(terms, f);
         append(&field, terms);

@@ -13,8 +13,8 @@ typedef struct {
     float similarity;
 } fs_finding;
 
-/* `newcomer` is a sketch followed by its trace; `parent` is a sketch. One that is cut short is never
- * a repeat, and none is read past its size. */
+/* `newcomer` is a sketch followed by its trace; `parent` is a sketch. One that is cut short is
+ * never a repeat, and none is read past its size. */
 fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_t *parent,
                      size_t parent_size, fs_strictness strictness);
 

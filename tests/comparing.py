@@ -1,4 +1,4 @@
-"""Asks the verifier about two documents directly, whether or not an index would bring them together."""
+"""Asks the verifier about two documents, whether or not an index would bring them together."""
 
 import json
 from pathlib import Path

@@ -22,9 +22,9 @@ RUSSIAN = (
     "Администрация порта Сельвин одобрила план восстановления восточного мола, который сильно "
     "пострадал от зимних штормов и с тех пор закрыт для посетителей. Инженеры сообщили совету, что "
     "старое каменное ядро размыто в нескольких местах и что новый ремонт лишь отсрочит обрушение. "
-    "Работы оплатят за счёт областных субсидий и повышения сборов за стоянку. Рыбаки приветствовали "
-    "решение, но заявили, что сборы сильнее всего ударят по небольшим лодкам. Дорожка на стене "
-    "будет закрыта до окончания работ."
+    "Работы оплатят за счёт областных субсидий и повышения сборов за стоянку. Рыбаки "
+    "приветствовали решение, но заявили, что сборы сильнее всего ударят по небольшим лодкам. "
+    "Дорожка на стене будет закрыта до окончания работ."
 )
 CHINESE = (
     "青岛港务局已批准重建东侧防波堤的计划，该防波堤在冬季风暴中严重受损，此后一直对公众关闭。"
@@ -83,7 +83,7 @@ CHANGES = [
     ("The rock comes from {} by sea.", "Austria", "Australia", "changed-name"),
     ("The rock comes from the {} by sea.", "US", "UK", "changed-name"),
     ("{} will insure the barges.", "Northbank", "Southbank", "changed-name"),
-    ("It emerged that {} over the quay.", "Okafor sued Brennan", "Brennan sued Okafor", "changed-name"),
+    ("So {} in court.", "Okafor sued Brennan", "Brennan sued Okafor", "changed-name"),
     ("The water {} fit to drink.", "is", "is not", "changed-negation"),
     ("The water {} fit to drink.", "is", "isn’t", "changed-negation"),
     ("Boats {} moor there.", "can", "cannot", "changed-negation"),
@@ -163,7 +163,7 @@ def test_other_languages_forgive_a_cut_and_a_notice(text):
     [
         ("Updated 2026-03-04 09:15.", "Updated 2026-03-05 17:40."),
         ("2026-03-04T09:15:00Z", "2026-03-05T17:40:11+01:00"),
-        ("Last updated on March 4, 2026 at 9:15 am.", "Last updated on April 12, 2026 at 5:40 p.m."),
+        ("Last updated on March 4, 2026 at 9:15 am.", "Last updated April 12, 2026 at 5:40 p.m."),
         ("Published: Wednesday 4th March 2026\n", "Published: Thursday 5th March 2026\n"),
         ("Wed, 04 Mar 2026 09:15:00 +0000\n", "Thu, 05 Mar 2026 17:40:00 GMT\n"),
         ("Posted 3/4/2026 9:15 PM ET.", "Posted 3/5/2026 11:02 AM ET."),

@@ -1,6 +1,6 @@
-/* Tells a time stamp, which says when a text was issued, from a date that the text reports. */
-#ifndef FS_STAMPS_H
-#define FS_STAMPS_H
+/* A field on its way from tokens to terms, as terms.c, amounts.c and stamps.c share it. */
+#ifndef FS_FIELD_H
+#define FS_FIELD_H
 
 #include "terms.h"
 
@@ -15,8 +15,20 @@ typedef struct {
     int cued;       /* it has a word such as "updated" or "ago" */
 } fs_field;
 
+/* Takes time stamps out of a long text, and joins each of these figures with its scale word. */
+void fs_read_figures(const fs_field *field, const uint32_t *figures, uint32_t count, int is_long);
+
+/* For "$2,303,000", the value of "$2.3 million"; 0 for a figure of any other shape. */
+uint32_t fs_rounded(const fs_field *field, uint32_t at);
+
 /* Marks as skipped the time stamp, if any, that the figure at `at` is part of. */
 void fs_skip_stamp(const fs_field *field, uint32_t at);
+
+/* The value of a folded word, placed as in a term. */
+static inline uint32_t fs_value_of(const fs_field *field, const void *word, size_t size)
+{
+    return fs_look_up(field->lexicon, fs_hash(word, size)) & 0xffffff00;
+}
 
 /* Whether `byte` lies between a token, which is not the text's first, and the one before it. */
 static inline int fs_parted_by(const fs_tokens *tokens, uint32_t at, uint8_t byte)
