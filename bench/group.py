@@ -9,10 +9,10 @@ import itertools
 import random
 import statistics
 
-import harness
 from gibsondedup import DeduplicationEngine
 
 import firstseen
+import harness
 
 
 def generated(count, hosts, vocabulary):

@@ -7,9 +7,9 @@ distance. Recall is the share of all true neighbours within that distance that a
 
 import time
 
-import harness
 import numpy as np
 
+import harness
 from firstseen.vectors import MAX_HITS, Neighbours
 
 DIMENSION = 384
@@ -54,7 +54,7 @@ def main():
     neighbours = Neighbours(args.distance)
     started = time.process_time()
     neighbours.add(list(range(len(rows))), [row.tobytes() for row in rows])
-    neighbours.near([0], packed[:1])
+    neighbours.link_all()
     built = time.process_time()
     found = neighbours.near([0] * len(packed), packed)
     searched = time.process_time()

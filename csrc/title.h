@@ -43,4 +43,13 @@ static inline int fs_title_reaches(uint32_t shared, uint32_t all, double thresho
     return (double)shared / all >= threshold;
 }
 
+/* The most words that a title and its match can differ in, and so the most bits of their outlines. */
+static inline int fs_title_reach(size_t sketch_size, double threshold)
+{
+    uint32_t words = fs_title_size(sketch_size), more = 0;
+    while (more < 64 * FS_OUTLINE_WORDS && fs_title_reaches(words, words + more + 1, threshold))
+        more++;
+    return (int)more;
+}
+
 #endif

@@ -26,6 +26,7 @@ from firstseen.urls import canonical_url
         ("http://0x7f.1/", "127.0.0.1"),
         ("http://[0:0::1]:81/", "[::1]:81"),
         ("https://example.org/@ana?to=ana@example.org", "example.org/@ana?to=ana@example.org"),
+        ("https://example.org:81/@ana?a", "example.org:81/@ana?a"),
         ("S3://bucket/key/", "s3://bucket/key/"),
     ],
 )
@@ -59,6 +60,7 @@ def test_addresses_that_only_look_alike_stay_apart():
         "https:ana:hunter2@example.org",
         "https://ana:hun ter2@example.org",
         "https://ana:hunter2@[bad",
+        "https://ana:hun/ter#2@example.org",
         "ana:hunter2@example.org/x",
         "//ana:hunter2@example.org/x",
         "postgresql://ana:hunter2@example.org/db",

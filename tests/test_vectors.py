@@ -9,7 +9,7 @@ from firstseen.vectors import Neighbours, pack
 
 
 def packed(rows):
-    return [pack(row, None) for row in rows]
+    return [pack(row) for row in rows]
 
 
 def distances(rows, query):
@@ -20,13 +20,12 @@ def distances(rows, query):
     "value", [[1, 0.5], (1.0, Decimal("0.5")), "[1, 0.5]", np.array([1, 0.5], np.float16)]
 )
 def test_a_vector_is_the_same_however_it_is_written(value):
-    assert pack(value, 2) == b"\x00\x00\x80\x3f\x00\x00\x00\x3f"
+    assert pack(value) == b"\x00\x00\x80\x3f\x00\x00\x00\x3f"
 
 
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        ([1, 2, 3], "3 dimensions where the keyspace's have 2"),
         ([1, float("nan")], "NaN"),
         ([1, None], "NaN"),
         ("[1, NaN]", "NaN"),
@@ -42,7 +41,7 @@ def test_a_vector_is_the_same_however_it_is_written(value):
 )
 def test_a_bad_vector_names_its_fault(value, cause):
     with pytest.raises(UsageError, match=cause):
-        pack(value, 2)
+        pack(value)
 
 
 def test_small_scopes_equal_brute_force():
@@ -72,7 +71,8 @@ def test_the_graph_finds_neighbours_and_reports_exact_distances(monkeypatch):
     for end in (100, 1000, 1500):
         start = {100: 0, 1000: 100, 1500: 1000}[end]
         neighbours.add(list(range(start, end)), packed(rows[start:end]))
-        for queries in (rows[end - 100 : end], rows[end - 1 : end]):
+        # The graph is first absent, then partly built, then whole.
+        for queries in (rows[end - 1 : end], rows[: end : end // 50], rows[end - 100 : end]):
             queries = queries + rng.normal(scale=0.4, size=queries.shape)
             found = neighbours.near([0] * len(queries), packed(queries))
             for query, hits in zip(queries, found, strict=True):

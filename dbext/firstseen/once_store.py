@@ -48,7 +48,7 @@ class Results:
             )
             if rows is None:
                 return None
-            value, made, expires, seal = rows[0] if rows else (None, None, None, None)
+            value, made, expires, seal = rows[0] if rows else (None, 0, 0, None)
             now = _now()
             if seal != _seal(key, value, made, expires) or now >= min(expires, made + ttl * 1e6):
                 claim = _row(key, None, CLAIM_SECONDS)

@@ -23,7 +23,11 @@ _SECRET_PARAMETER = re.compile(
     re.IGNORECASE,
 )
 # Wider than the parser, since a password is no less secret in a URL that does not parse.
-_USERINFO = re.compile(r"(?:[/\\]{2}|\b(?:https?|ftp|wss?):)[^/\\?#\s@]*+@", re.IGNORECASE)
+_USERINFO = re.compile(
+    r"(?:[/\\]{2}|(?<!\S)(?:https?|ftp|wss?):)[^/\\?#\s@]*+@"
+    r"|//[\w.%-]++:(?!\d*+[/?#])[^\s@]{1,256}+@",  # a password with a bare / or #
+    re.IGNORECASE,
+)
 _BARE_USERINFO = re.compile(r"\s*(?!mailto:)[^/\\\s:@]++:[^/\\\s@]++@", re.IGNORECASE)
 # An address as people type it, without a scheme. `index.html` is a relative link, not a host.
 _BARE_HOST = re.compile(

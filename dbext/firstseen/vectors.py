@@ -21,6 +21,8 @@ SCAN_UP_TO = 8192
 MAX_HITS = 64
 _SCOPE_SHIFT = 36
 _QUERIES_AT_ONCE = 256
+_LINKED_A_QUERY = 8
+_PLANES = 512
 # Covers the rounding of a float32 product, so that the exact check has the last word.
 _ROUNDING = 1e-4
 
@@ -29,7 +31,7 @@ Rows = NDArray[np.intp]
 Hit = tuple[int, float]
 
 
-def pack(value: Any, dimension: int | None = None) -> bytes:
+def pack(value: Any) -> bytes:
     """A document's vector as little-endian float32, from numbers or their JSON text."""
     try:
         numbers = np.asarray(orjson.loads(value) if isinstance(value, str) else value)
@@ -41,11 +43,6 @@ def pack(value: Any, dimension: int | None = None) -> bytes:
         raise UsageError("a vector must be a flat list of numbers, without NaN or null")
     if numbers.size > MAX_DIMENSION:
         raise UsageError(f"a vector has {numbers.size} dimensions; the limit is {MAX_DIMENSION}")
-    if dimension is not None and numbers.size != dimension:
-        raise UsageError(
-            f"a vector has {numbers.size} dimensions where the keyspace's have {dimension}; "
-            "embed with the keyspace's model, or use another keyspace"
-        )
     if not float(np.abs(numbers).max()) <= float(np.finfo(np.float32).max):
         raise UsageError("a vector holds NaN or infinity; embed that document again")
     vector = numbers.astype("<f4")
@@ -65,6 +62,11 @@ class Neighbours:
         """Remember the vectors of the entries with these numbers."""
         for scope, places in _by_scope(enumerate(n >> _SCOPE_SHIFT for n in numbers)).items():
             self._scopes[scope].add([numbers[i] for i in places], _unit(vectors[i] for i in places))
+
+    def link_all(self) -> None:
+        """Finish the graphs now. Otherwise they grow with use, and what they lack is scanned."""
+        for scope in self._scopes.values():
+            scope.link(len(scope.numbers))
 
     def near(self, scopes: list[int], vectors: list[bytes | None]) -> list[list[Hit]]:
         """For each document of a batch, its (number, distance) hits, nearest first.
@@ -104,7 +106,7 @@ class _Scope:
     def __init__(self) -> None:
         self.numbers: list[int] = []
         self.vectors: Matrix = np.empty((0, 0), np.float32)
-        self._graph: Index | None = None
+        self._graph: _Graph | None = None
 
     def add(self, numbers: list[int], vectors: Matrix) -> None:
         start, end = len(self.numbers), len(self.numbers) + len(numbers)
@@ -118,26 +120,55 @@ class _Scope:
 
     def candidates(self, queries: Matrix, max_distance: float) -> list[Rows]:
         """For each query, the rows that may be within `max_distance`, in order of arrival."""
-        vectors = self.vectors[: len(self.numbers)]
-        if len(vectors) <= SCAN_UP_TO:
-            return _scan(queries, vectors, max_distance)
-        if self._graph is None:
-            self._graph = Index(
-                ndim=vectors.shape[1],
-                metric="cos",
-                dtype="i8",
-                connectivity=32,
-                expansion_add=128,
-                expansion_search=256,
-            )
-        for start in range(len(self._graph), len(vectors), SCAN_UP_TO):
-            fresh = vectors[start : start + SCAN_UP_TO]
-            # One thread, so that the same entries always make the same graph.
-            self._graph.add(np.arange(start, start + len(fresh)), _coarse(fresh), threads=1)
-        found = self._graph.search(_coarse(queries), MAX_HITS, threads=1)
+        # The graph grows a little with each search, so that a start never waits for all of it.
+        self.link(_LINKED_A_QUERY * len(queries))
+        linked = len(self._graph) if self._graph else 0
+        scanned = _scan(queries, self.vectors[linked : len(self.numbers)], max_distance)
+        if not self._graph:
+            return scanned
+        found = self._graph.search(queries)
+        return [np.append(old, new + linked) for old, new in zip(found, scanned, strict=True)]
+
+    def link(self, count: int) -> None:
+        """Move up to `count` more vectors into the graph, if the scope is large enough for one."""
+        if len(self.numbers) > SCAN_UP_TO:
+            self._graph = self._graph or _Graph(self.vectors[:SCAN_UP_TO])
+            self._graph.add(self.vectors[len(self._graph) : len(self.numbers)][:count])
+
+
+class _Graph:
+    """HNSW over the sides that vectors take of random planes, which is cheap at any dimension."""
+
+    def __init__(self, sample: Matrix) -> None:
+        # Through the centre, since many models keep all their vectors in one narrow cone.
+        self._centre = sample.mean(axis=0)
+        rng = np.random.default_rng(0)
+        self._planes = rng.standard_normal((sample.shape[1], _PLANES), np.float32)
+        self._index = Index(
+            ndim=_PLANES,
+            metric="hamming",
+            dtype="b1",
+            connectivity=32,
+            expansion_add=96,
+            expansion_search=256,
+        )
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def add(self, vectors: Matrix) -> None:
+        if len(vectors):
+            # One thread, so that the same entries make the same graph.
+            rows = np.arange(len(self), len(self) + len(vectors))
+            self._index.add(rows, self._sides(vectors), threads=1)
+
+    def search(self, queries: Matrix) -> list[Rows]:
+        found = self._index.search(self._sides(queries), MAX_HITS, threads=1)
         each: Any = [found] if len(queries) == 1 else found
-        # The graph's distances are of 8-bit vectors, so they only rule out the clearly far.
-        return [np.sort(m.keys[m.distances <= max_distance + 0.05]).astype(np.intp) for m in each]
+        return [np.sort(matches.keys).astype(np.intp) for matches in each]
+
+    def _sides(self, vectors: Matrix) -> NDArray[np.uint8]:
+        return np.packbits((vectors - self._centre) @ self._planes > 0, axis=1)
 
 
 def _by_scope(scopes: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
@@ -151,11 +182,6 @@ def _unit(packed: Iterable[bytes]) -> Matrix:
     vectors = np.array([np.frombuffer(vector, "<f4") for vector in packed], np.float64)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors.astype(np.float32)
-
-
-def _coarse(vectors: Matrix) -> NDArray[np.int8]:
-    scaled = vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True))
-    return np.asarray(scaled.round(), np.int8)
 
 
 def _scan(
