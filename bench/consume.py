@@ -2,7 +2,9 @@
 
 import json
 import os
+import random
 import statistics
+import string
 import sys
 import tempfile
 import threading
@@ -25,14 +27,17 @@ WARM_UP_SECONDS = 3
 
 
 def lengthened(corpus, count):
-    """The corpus over and over. Each pass has its letters shifted, so it repeats no other."""
-    letters = "abcdefghijklmnopqrstuvwxyz"
+    """The corpus over and over. Each pass has its own alphabet, so it repeats no other."""
+    letters = string.ascii_lowercase
     for number in range(count):
         turn, at = divmod(number, len(corpus.documents))
         step, shift = (1, 3, 5, 7, 9, 11, 15, 17, 19, 21, 23, 25)[turn // 26], turn % 26
         if at == 0:
             moved = "".join(letters[(step * n + shift) % 26] for n in range(26))
-            table = str.maketrans(letters + letters.upper(), moved + moved.upper())
+            digits = "".join(random.Random(turn).sample(string.digits, 10) if turn else string.digits)
+            table = str.maketrans(
+                letters + letters.upper() + string.digits, moved + moved.upper() + digits
+            )
         document = corpus.documents[at]
         fields = {name: (document.get(name) or "").translate(table) for name in corpus.fields}
         yield Record(json.dumps({**document, **fields, "id": str(number)}).encode())
