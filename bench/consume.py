@@ -34,7 +34,9 @@ def lengthened(corpus, count):
         step, shift = (1, 3, 5, 7, 9, 11, 15, 17, 19, 21, 23, 25)[turn // 26], turn % 26
         if at == 0:
             moved = "".join(letters[(step * n + shift) % 26] for n in range(26))
-            digits = "".join(random.Random(turn).sample(string.digits, 10) if turn else string.digits)
+            digits = "".join(
+                random.Random(turn).sample(string.digits, 10) if turn else string.digits
+            )
             table = str.maketrans(
                 letters + letters.upper() + string.digits, moved + moved.upper() + digits
             )

@@ -39,15 +39,11 @@ def wrap(owner, name, before=None, after=None):
 
 
 def plant(step, strike):
-    from firstseen import delivery, postgres, sqlite
+    from firstseen import delivery, store
 
     confluent = "confluent-kafka" in sys.argv
     name = "confluent_client" if confluent else "python_client"
     client = importlib.import_module(f"firstseen_consumer.kafka.{name}")
-
-    def inserted(_, table, *rest):
-        if table == "firstseen_entries":
-            strike()
 
     send = client.Producer.send
 
@@ -59,8 +55,7 @@ def plant(step, strike):
 
     match step:
         case "before-database-commit":
-            wrap(sqlite.SQLite, "insert", after=inserted)
-            wrap(postgres.Postgres, "insert", after=inserted)
+            wrap(store.Store, "append", after=strike)
         case "after-database-commit":
             wrap(delivery.Run, "add", after=strike)
         case "mid-produce":

@@ -1,31 +1,15 @@
 """What delivery needs of a Kafka client. Each library implements it in a module of its own."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from firstseen.errors import Error
+from firstseen_consumer.kafka.records import Headers, Offsets, Partition, Records
 
-Partition = tuple[str, int]
-Offsets = dict[Partition, int]
-Headers = list[tuple[str, bytes | None]]
 # Topic, value, key, headers, partition (None: by Java's hash of the key), timestamp (None: now).
 Outgoing = tuple[str, bytes | None, bytes | None, Headers, int | None, int | None]
 # "stable" is the end for a read_committed reader; "end" also counts open transactions.
 Edge = Literal["first", "stable", "end"]
-
-NO_TIMESTAMP = -1
-
-
-class Record(NamedTuple):
-    """A client may return its own type instead, if that has these attributes."""
-
-    topic: str
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Headers
 
 
 class Interrupted(Error):
@@ -66,7 +50,7 @@ class Consumer(Protocol):
     def assign(self, starts: Offsets) -> None:
         """Reads without joining the group."""
 
-    def poll(self, limit: int, timeout: float) -> list[Record]:
+    def poll(self, limit: int, timeout: float) -> Records:
         """Returns as soon as it has records, but none read before a revocation that it reports."""
 
     def positions(self, partitions: Collection[Partition]) -> Offsets:

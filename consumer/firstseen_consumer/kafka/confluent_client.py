@@ -1,6 +1,7 @@
 """`client` on confluent-kafka."""
 
 import contextlib
+import itertools
 import logging
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPar
 
 from firstseen.errors import UsageError
 from firstseen_consumer.kafka import client
-from firstseen_consumer.kafka.client import Interrupted, Offsets, Partition, Record, Refused
+from firstseen_consumer.kafka.client import Interrupted, Refused
 from firstseen_consumer.kafka.connection import (
     FETCH_BYTES,
     HEARTBEAT_MS,
@@ -19,13 +20,17 @@ from firstseen_consumer.kafka.connection import (
     TRANSACTION_TIMEOUT_MS,
     Connection,
 )
+from firstseen_consumer.kafka.records import Headers, Offsets, Partition, Records
 
 log = logging.getLogger(__name__)
 
-admin: Any = confluent_kafka.admin  # Its types are incomplete.
+# Their types are incomplete.
+admin: Any = confluent_kafka.admin
+_Message: Any = confluent_kafka.Message
 
 _CLOSE_SECONDS = 3
 _TOKEN_SECONDS = 60  # How often librdkafka asks for the token again.
+_NO_HEADERS: Headers = []
 _REFUSALS = {
     "_AUTHENTICATION",
     "CLUSTER_AUTHORIZATION_FAILED",
@@ -203,40 +208,33 @@ class Consumer:
         with _translated():
             self._consumer.assign(_partitions(starts))
 
-    def poll(self, limit: int, timeout: float) -> list[Record]:
+    def poll(self, limit: int, timeout: float) -> Records:
         try:
             with _translated():
                 # Given a timeout, `consume` waits for as many as it was asked for.
                 messages = self._consumer.consume(limit, 0) or self._consumer.consume(1, timeout)
         except _Revoked:
-            return []
-        new = tuple.__new__  # Record's own constructor is a Python function.
+            return Records()
+        if any(map(_Message.error, messages)):
+            for event in filter(_Message.error, messages):
+                if event.error().code() != KafkaError._PARTITION_EOF:
+                    raise _failure(event.error())
+                self._ends[event.topic(), event.partition()] = event.offset()
+            messages = list(itertools.filterfalse(_Message.error, messages))
         try:
-            return [
-                new(
-                    Record,
-                    (
-                        m.topic(),
-                        m.partition(),
-                        m.offset(),
-                        m.timestamp()[1],
-                        m.key(),
-                        m.value(),
-                        m.headers() or [],
-                    ),
-                )
-                for m in messages
-                if m.error() is None or self._note(m)
-            ]
+            headers = [each or _NO_HEADERS for each in map(_Message.headers, messages)]
         except (UnicodeDecodeError, SystemError) as error:
             raise client.unreadable_header() from error
-
-    def _note(self, event: Any) -> bool:
-        """Always false, since an event is no record."""
-        if event.error().code() != KafkaError._PARTITION_EOF:
-            raise _failure(event.error())
-        self._ends[event.topic(), event.partition()] = event.offset()
-        return False
+        return Records(
+            list(
+                zip(map(_Message.topic, messages), map(_Message.partition, messages), strict=True)
+            ),
+            list(map(_Message.offset, messages)),
+            [stamp for _, stamp in map(_Message.timestamp, messages)],
+            list(map(_Message.key, messages)),
+            list(map(_Message.value, messages)),
+            headers,
+        )
 
     def positions(self, partitions: Collection[Partition]) -> Offsets:
         return {p: self._ends[p] for p in partitions if p in self._ends}

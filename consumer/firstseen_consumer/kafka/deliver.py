@@ -13,10 +13,11 @@ from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
 from firstseen_consumer.decode import UNREADABLE
 from firstseen_consumer.kafka import screen
-from firstseen_consumer.kafka.client import Offsets, Producer, Refused
+from firstseen_consumer.kafka.client import Producer, Refused
 from firstseen_consumer.kafka.options import Source
 from firstseen_consumer.kafka.patience import Patience
-from firstseen_consumer.kafka.read import Intake, Reader, source
+from firstseen_consumer.kafka.read import Intake, Reader
+from firstseen_consumer.kafka.records import Offsets, source
 from firstseen_consumer.kafka.route import Router
 from firstseen_consumer.kafka.topics import Topics
 from firstseen_consumer.tally import Tally
@@ -133,7 +134,7 @@ class Session:
         monitor.size(job.seen.size)
         for at, orphans in batch.orphans.items():
             if orphans:
-                origin = screen.origin(prepared.intake.records[at])
+                origin = prepared.intake.records.origin(at)
                 log.info(
                     "the tombstone at %s deletes the parent of %d dropped copies: %r",
                     *(origin, len(orphans), orphans[:_ORPHANS_LOGGED]),

@@ -6,15 +6,16 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from difflib import get_close_matches
+from operator import attrgetter
 from typing import Any, TypeVar
 
-from kafka.admin import ConfigResource, MemberToRemove  # type: ignore[import-untyped]
-from kafka.net.sasl.oauth import AbstractTokenProvider  # type: ignore[import-untyped]
+from kafka.admin import ConfigResource, MemberToRemove
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
-import kafka  # type: ignore[import-untyped]
+import kafka
 from firstseen.errors import Error, UsageError
 from firstseen_consumer.kafka import client
-from firstseen_consumer.kafka.client import Interrupted, Offsets, Partition, Refused
+from firstseen_consumer.kafka.client import Interrupted, Refused
 from firstseen_consumer.kafka.connection import (
     FETCH_BYTES,
     HEARTBEAT_MS,
@@ -23,6 +24,7 @@ from firstseen_consumer.kafka.connection import (
     Connection,
     Secret,
 )
+from firstseen_consumer.kafka.records import Headers, Offsets, Partition, Records
 from kafka import errors
 
 log = logging.getLogger(__name__)
@@ -31,6 +33,7 @@ T = TypeVar("T")
 
 _CLOSE_SECONDS = 3
 _JOIN_POLL_SECONDS = 0.5
+_PARTS = attrgetter("offset", "timestamp", "key", "value", "headers")
 _KINDS = (kafka.KafkaConsumer, kafka.KafkaProducer, kafka.KafkaAdminClient)
 _REFUSALS = (
     errors.AuthorizationError,
@@ -244,7 +247,7 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self._seek(starts)
         self._learn({topic for topic, _ in starts})
 
-    def poll(self, limit: int, timeout: float) -> list[client.Record]:
+    def poll(self, limit: int, timeout: float) -> Records:
         with _translated():
             fetched = self._consumer.poll(timeout * 1000, limit)
             if self._joining and not self._joined:
@@ -255,8 +258,12 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
                 self._seek(self._listener.assigned(partitions, generation.member_id, generation))
                 self._consumer.resume(*partitions)
                 self._joining = False
-                return []
-        return [record for records in fetched.values() for record in records]
+                return Records()
+        records = Records()
+        for partition, rows in fetched.items():
+            columns = map(list, zip(*map(_PARTS, rows), strict=True))
+            records.extend(Records([partition] * len(rows), *columns))
+        return records
 
     def positions(self, partitions: Collection[Partition]) -> Offsets:
         with _translated():
@@ -316,7 +323,7 @@ class Producer:
             self._producer.begin_transaction()
         self._open = True
 
-    def _without_nulls(self, headers: client.Headers) -> client.Headers:
+    def _without_nulls(self, headers: Headers) -> Headers:
         if all(value is not None for _, value in headers):
             return headers
         if not self._warned:

@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
 from typing import NamedTuple
 
-from firstseen_consumer.kafka.client import Admin, Consumer, Interrupted, Offsets, Partition, Record
+from firstseen_consumer.kafka.client import Admin, Consumer, Interrupted
 from firstseen_consumer.kafka.connection import FETCH_BYTES
+from firstseen_consumer.kafka.records import Offsets, Partition, Records, source
 
 log = logging.getLogger(__name__)
 
@@ -19,21 +19,9 @@ _LINGER_SECONDS = 0.003  # for more, since a client's prefetch stops at the firs
 _SURVEY_SECONDS = 5
 _BATCH_BYTES = 2 * FETCH_BYTES
 
-_partition = attrgetter("topic", "partition")
-_value = attrgetter("value")
-
-
-def source(partition: Partition) -> str:
-    return f"{partition[0]}/{partition[1]}"
-
-
-def offsets_after(records: list[Record]) -> Offsets:
-    last = dict(zip(map(_partition, records), records, strict=True))
-    return {partition: record.offset + 1 for partition, record in last.items()}
-
 
 class Intake(NamedTuple):
-    records: list[Record]
+    records: Records
     offsets: Offsets  # what to commit with them
     generation: object  # of the group, when they were read
     lag: Offsets | None  # what will be left after them; None while joining
@@ -126,19 +114,19 @@ class Reader:
             starts[partition] = first[partition]
         return starts, first | committed
 
-    def _poll(self) -> tuple[list[Record], bool]:
+    def _poll(self) -> tuple[Records, bool]:
         records = self._consumer.poll(self._batch_size, _WAIT_SECONDS)
         generation, more, size = self._generation, records, 0
         deadline = time.monotonic() + _LINGER_SECONDS
         while more:
-            size += sum(map(len, filter(None, map(_value, more))))
+            size += sum(map(len, filter(None, more.values)))
             if len(records) >= self._batch_size or size >= _BATCH_BYTES:
                 return records, True
             wait = max(0.0, deadline - time.monotonic())
             more = self._consumer.poll(self._batch_size - len(records), wait)
             if self._generation is not generation:
                 return more, False
-            records += more
+            records.extend(more)
         return records, 8 * len(records) >= self._batch_size or 8 * size >= _BATCH_BYTES
 
     def read(self) -> Intake:
@@ -146,9 +134,9 @@ class Reader:
             self.require_membership()
             records, backlog = self._poll()
             if self._generation is None:
-                return Intake([], {}, None, None, [], False)
+                return Intake(Records(), {}, None, None, [], False)
             positions = self._positions
-            positions.update(offsets_after(records))
+            positions.update(records.offsets_after())
             survey = bool(positions) and time.monotonic() - self._surveyed >= _SURVEY_SECONDS
             if survey:
                 self._ends = self._admin.offsets(positions, "stable")

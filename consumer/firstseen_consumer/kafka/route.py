@@ -1,32 +1,34 @@
 """Where each record goes, given its verdict."""
 
+from itertools import compress, repeat
+
 import orjson
 
 from firstseen.verdict import Verdict
-from firstseen_consumer.kafka.client import Headers, Outgoing, Record
-from firstseen_consumer.kafka.screen import origin
+from firstseen_consumer.kafka.client import Outgoing
+from firstseen_consumer.kafka.records import Headers, Partition, Records
 from firstseen_consumer.kafka.topics import Topic, Topics
 
 _HEADER_CHARACTERS = 512  # An id is the user's text, of any length.
 
 
-def _headers(record: Record, **values: object) -> Headers:
+def _headers(**values: object) -> Headers:
     return [
         (f"firstseen.{name}", str(value)[:_HEADER_CHARACTERS].encode(errors="backslashreplace"))
-        for name, value in {**values, "origin": origin(record)}.items()
+        for name, value in values.items()
         if value is not None
     ]
 
 
-def _explained(record: Record, verdict: Verdict) -> Headers:
+def _explained(verdict: Verdict, origin: str) -> Headers:
     return _headers(
-        record,
         novel="true" if verdict.novel else "false",
         rule=verdict.rule,
         parent=verdict.parent,
         nearest=verdict.nearest,
         similarity=verdict.similarity,
         distance=verdict.distance,
+        origin=origin,
     )
 
 
@@ -34,47 +36,60 @@ class Router:
     def __init__(self, topics: Topics, shadow: bool) -> None:
         self._topics, self._shadow = topics, shadow
 
-    def _partition(self, record: Record, topic: Topic) -> int | None:
+    def _number(self, topic: Topic, partition: Partition, key: bytes | None) -> int | None:
         """Records without a key stay together, which keeps their order."""
-        if record.key is None or self._topics.inputs[record.topic] == topic.partitions:
-            return record.partition % topic.partitions
+        if key is None or self._topics.inputs[partition[0]] == topic.partitions:
+            return partition[1] % topic.partitions
         return None
 
-    def _aside(self, record: Record, topic: Topic, ours: Headers) -> Outgoing:
+    def _aside(self, topic: Topic, records: Records, at: int, ours: Headers) -> Outgoing:
         """A copy for a side topic, changed as far as needed for the topic to take it."""
-        key, value, headers = record.key, record.value, [*record.headers, *ours]
+        partition, key, value = records.partitions[at], records.keys[at], records.values[at]
+        number, headers = self._number(topic, partition, key), [*records.headers[at], *ours]
         if key is None and topic.compacted:
-            key = origin(record).encode()
+            key = records.origin(at).encode()
         if not topic.fits(key, value, headers):
-            key, headers = origin(record).encode(), [*ours, ("firstseen.pointer", b"true")]
+            key, headers = records.origin(at).encode(), ours + _headers(pointer="true")
             value = orjson.dumps(
-                {"topic": record.topic, "partition": record.partition, "offset": record.offset}
+                {"topic": partition[0], "partition": partition[1], "offset": records.offsets[at]}
             )
-        timestamp = record.timestamp if topic.takes_time(record.timestamp) else None
-        return topic.name, value, key, headers, self._partition(record, topic), timestamp
+        timestamp = records.timestamps[at] if topic.takes_time(records.timestamps[at]) else None
+        return topic.name, value, key, headers, number, timestamp
 
-    def _annotated(self, record: Record, verdict: Verdict) -> Headers:
-        headers = [*record.headers, *_explained(record, verdict)]
-        fits = self._topics.output.fits(record.key, record.value, headers)
-        return headers if fits else record.headers
+    def _annotated(self, records: Records, at: int, verdict: Verdict) -> Headers:
+        headers = records.headers[at] + _explained(verdict, records.origin(at))
+        fits = self._topics.output.fits(records.keys[at], records.values[at], headers)
+        return headers if fits else records.headers[at]
 
     def route(
-        self, records: list[Record], verdicts: list[Verdict], dead: dict[int, str]
+        self, records: Records, verdicts: list[Verdict], dead: dict[int, str]
     ) -> list[Outgoing]:
-        """`dead` has the reason for each record, by its index, that is a dead letter."""
-        _, output, duplicates, dead_letter = self._topics
-        routed: list[Outgoing] = []
-        for at, (record, verdict) in enumerate(zip(records, verdicts, strict=True)):
-            if at in dead:
-                assert dead_letter
-                routed.append(self._aside(record, dead_letter, _headers(record, reason=dead[at])))
-                continue
-            if verdict.novel or self._shadow:
-                headers = self._annotated(record, verdict) if self._shadow else record.headers
-                partition = self._partition(record, output)
-                routed.append(
-                    (output.name, record.value, record.key, headers, partition, record.timestamp)
+        """`dead` has the reason for each record, by its place, that is a dead letter."""
+        inputs, output, duplicates, dead_letter = self._topics
+        passing = [verdict.novel for verdict in verdicts]
+        headers = records.headers
+        if self._shadow:
+            passing = [True] * len(verdicts)
+            headers = [self._annotated(records, *each) for each in enumerate(verdicts)]
+        for at in dead:
+            passing[at] = False
+        if set(inputs.values()) == {output.partitions}:
+            numbers: list[int | None] = [number for _, number in records.partitions]
+        else:
+            numbers = list(map(self._number, repeat(output), records.partitions, records.keys))
+        parts = records.values, records.keys, headers, numbers, records.timestamps
+        routed: list[Outgoing] = list(compress(zip(repeat(output.name), *parts), passing))
+        if duplicates:
+            routed += [
+                self._aside(duplicates, records, at, _explained(verdict, records.origin(at)))
+                for at, verdict in enumerate(verdicts)
+                if not verdict.novel
+            ]
+        if dead_letter:
+            routed += [
+                self._aside(
+                    dead_letter, records, at, _headers(reason=why, origin=records.origin(at))
                 )
-            if duplicates and not verdict.novel:
-                routed.append(self._aside(record, duplicates, _explained(record, verdict)))
+                for at, why in sorted(dead.items())
+            ]
         return routed

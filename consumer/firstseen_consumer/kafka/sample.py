@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from firstseen.delivery import Origins
 from firstseen_consumer.decode import Document
 from firstseen_consumer.kafka import screen, topics
-from firstseen_consumer.kafka.client import Consumer, Interrupted, Offsets, Record
+from firstseen_consumer.kafka.client import Consumer, Interrupted
 from firstseen_consumer.kafka.options import Source
-from firstseen_consumer.kafka.read import offsets_after
+from firstseen_consumer.kafka.records import Offsets, Records
 
 
 def _shares(sizes: Offsets, count: int) -> Offsets:
@@ -21,14 +21,17 @@ def _shares(sizes: Offsets, count: int) -> Offsets:
     return shares
 
 
-def _read(consumer: Consumer, starts: Offsets, ends: Offsets, timeout: float) -> list[Record]:
-    records: list[Record] = []
+def _read(consumer: Consumer, starts: Offsets, ends: Offsets, timeout: float) -> Records:
+    records = Records()
     consumer.assign(starts)
     positions, heard = dict(starts), time.monotonic()
     while behind := [partition for partition in starts if positions[partition] < ends[partition]]:
         if polled := consumer.poll(2000, 0.1):
-            records += [r for r in polled if r.offset < ends[r.topic, r.partition]]
-            positions |= offsets_after(polled)
+            limits = map(ends.__getitem__, polled.partitions)
+            records.extend(
+                polled.only(at for at, end in enumerate(limits) if polled.offsets[at] < end)
+            )
+            positions |= polled.offsets_after()
             heard = time.monotonic()
         elif time.monotonic() - heard > timeout:
             raise Interrupted(f"no answer in {timeout:g} s")
@@ -46,14 +49,14 @@ def sample(feed: Source, count: int, paths: Sequence[str] = ()) -> tuple[list[Do
         shares = _shares({p: max(0, ends[p] - first[p]) for p in partitions}, count)
         starts = {p: ends[p] - share for p, share in shares.items() if share}
         with contextlib.closing(connection.library().Consumer(connection, "")) as consumer:
-            records = _read(consumer, starts, ends, connection.timeout) if starts else []
+            records = _read(consumer, starts, ends, connection.timeout) if starts else Records()
     # Time merges the partitions, but never reorders one.
     latest: Offsets = {}
 
-    def merged(record: Record) -> int:
-        partition = record.topic, record.partition
-        latest[partition] = max(latest.get(partition, 0), record.timestamp)
+    def merged(at: int) -> int:
+        partition = records.partitions[at]
+        latest[partition] = max(latest.get(partition, 0), records.timestamps[at])
         return latest[partition]
 
-    records.sort(key=merged)
+    records = records.only(sorted(range(len(records)), key=merged))
     return screen.documents(records, feed, paths), screen.origins(records)

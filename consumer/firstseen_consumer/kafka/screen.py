@@ -8,9 +8,10 @@ from firstseen.documents import TOMBSTONE, Unjudged
 from firstseen_consumer import debezium
 from firstseen_consumer.decode import Document
 from firstseen_consumer.kafka import topics
-from firstseen_consumer.kafka.client import Record, Refused
+from firstseen_consumer.kafka.client import Refused
 from firstseen_consumer.kafka.options import Source
-from firstseen_consumer.kafka.read import Intake, offsets_after, source
+from firstseen_consumer.kafka.read import Intake
+from firstseen_consumer.kafka.records import Records, source
 
 _EMPTY = Unjudged("empty")
 
@@ -23,12 +24,8 @@ _WHY = {
 
 class Screened(NamedTuple):
     intake: Intake
-    refusals: dict[int, str]  # by index, for the dead-letter topic
+    refusals: dict[int, str]  # by place, for the dead-letter topic
     obstacle: Refused | None  # to raise once the records, which came before it, are delivered
-
-
-def origin(record: Record) -> str:
-    return f"{source((record.topic, record.partition))}:{record.offset}"
 
 
 def screen(intake: Intake, known: topics.Topics) -> Screened:
@@ -38,37 +35,31 @@ def screen(intake: Intake, known: topics.Topics) -> Screened:
         return Screened(intake, refusals, None)
     at = min(refusals)
     obstacle = Refused(
-        f"{known.output.name} cannot take the record at {origin(intake.records[at])}: "
+        f"{known.output.name} cannot take the record at {intake.records.origin(at)}: "
         f"{_WHY[refusals[at]]}. Change that setting, or add --dead-letter TOPIC."
     )
-    before = intake.records[:at]
+    before = intake.records.only(range(at))
     shortened = intake._replace(
-        records=before, offsets=offsets_after(before), caught_up=[], backlog=False
+        records=before, offsets=before.offsets_after(), caught_up=[], backlog=False
     )
     return Screened(shortened, {}, obstacle)
 
 
-def documents(records: list[Record], feed: Source, paths: Sequence[str]) -> list[Document]:
+def documents(records: Records, feed: Source, paths: Sequence[str]) -> list[Document]:
     """One for each record. `paths` are the fields that the keyspace reads."""
-    values = [record.value for record in records if record.value is not None]
-    found = feed.decoder(values)
+    found = feed.decoder([value for value in records.values if value is not None])
     if feed.placeholder is not None:
         found = debezium.rows(found, paths, feed.placeholder)
-    if len(values) == len(records):
+    if len(found) == len(records):
         return found
     decoded = iter(found)
     return [
-        next(decoded) if record.value is not None else _EMPTY if record.key is None else TOMBSTONE
-        for record in records
+        next(decoded) if value is not None else _EMPTY if key is None else TOMBSTONE
+        for key, value in zip(records.keys, records.values, strict=True)
     ]
 
 
-def origins(records: list[Record]) -> Origins:
-    partitions = [(record.topic, record.partition) for record in records]
-    names = {partition: source(partition) for partition in set(partitions)}
-    return Origins(
-        list(map(names.__getitem__, partitions)),
-        [record.offset for record in records],
-        [record.key for record in records],
-        [record.timestamp for record in records],
-    )
+def origins(records: Records) -> Origins:
+    names = {partition: source(partition) for partition in set(records.partitions)}
+    sources = list(map(names.__getitem__, records.partitions))
+    return Origins(sources, records.offsets, records.keys, records.timestamps)

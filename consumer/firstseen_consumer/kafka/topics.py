@@ -4,21 +4,14 @@ import contextlib
 import math
 import re
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from firstseen.errors import UsageError
-from firstseen_consumer.kafka.client import (
-    NO_TIMESTAMP,
-    Admin,
-    Headers,
-    Interrupted,
-    Partition,
-    Record,
-    Refused,
-)
+from firstseen_consumer.kafka.client import Admin, Interrupted, Refused
 from firstseen_consumer.kafka.connection import Connection
+from firstseen_consumer.kafka.records import NO_TIMESTAMP, Headers, Partition, Records
 
 TOO_LARGE, NO_KEY, BAD_TIME = "too-large", "no-key", "bad-timestamp"
 
@@ -75,18 +68,21 @@ class Topic:
         lead = timestamp - time.time() * 1000
         return timestamp == NO_TIMESTAMP or -self.max_age_ms <= lead <= self.max_lead_ms
 
-    def refusals(self, records: Sequence[Record]) -> dict[int, str]:
-        """The reason for each record, by its index, that the broker would refuse."""
+    def refusals(self, records: Records) -> dict[int, str]:
+        """The reason for each record, by its place, that the broker would refuse."""
         found = {}
-        times = [record.timestamp for record in records if record.timestamp != NO_TIMESTAMP]
+        times = set(records.timestamps) - {NO_TIMESTAMP}
         if times and not (self.takes_time(min(times)) and self.takes_time(max(times))):
-            found = {i: BAD_TIME for i, r in enumerate(records) if not self.takes_time(r.timestamp)}
+            taken = map(self.takes_time, records.timestamps)
+            found = {at: BAD_TIME for at, ok in enumerate(taken) if not ok}
         if self.compacted:
-            found |= {i: NO_KEY for i, r in enumerate(records) if r.key is None}
-        fits = self.fits
-        return found | {
-            i: TOO_LARGE for i, r in enumerate(records) if not fits(r.key, r.value, r.headers)
-        }
+            found |= {at: NO_KEY for at, key in enumerate(records.keys) if key is None}
+        parts = records.keys, records.values
+        longest = sum(max(map(len, filter(None, column)), default=0) for column in parts)
+        if _FRAMING + longest > self.max_bytes or any(records.headers):
+            fitting = map(self.fits, *parts, records.headers)
+            found |= {at: TOO_LARGE for at, ok in enumerate(fitting) if not ok}
+        return found
 
 
 class Names(NamedTuple):

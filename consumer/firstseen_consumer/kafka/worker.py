@@ -11,7 +11,8 @@ from firstseen_consumer.kafka.client import Interrupted
 from firstseen_consumer.kafka.deliver import Job, Session
 from firstseen_consumer.kafka.options import Source
 from firstseen_consumer.kafka.patience import Patience
-from firstseen_consumer.kafka.read import Reader, source
+from firstseen_consumer.kafka.read import Reader
+from firstseen_consumer.kafka.records import source
 from firstseen_consumer.kafka.seat import Seat
 from firstseen_consumer.options import KeyspaceOptions
 from firstseen_consumer.tally import Tally
