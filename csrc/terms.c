@@ -117,7 +117,7 @@ static uint32_t read_context(fs_field *field, uint32_t *list)
         field->terms[at] = fs_with_kind(field->terms[at], kind);
         if (kind == FS_KIND_NEGATION && fs_role_of(entry) == FS_ROLE_SUFFIX)
             field->terms[at] = (field->terms[at] & 0xff) | fs_value_of(field, "not", 3);
-        field->cued |= (fs_role_of(entry) == FS_ROLE_CUE) | (fs_role_of(entry) == FS_ROLE_AGO);
+        field->cued |= fs_role_of(entry) == FS_ROLE_CUE || fs_role_of(entry) == FS_ROLE_AGO;
         list[figures] = at;
         figures += (kind == FS_KIND_FIGURE) | (kind == FS_KIND_YEAR);
     }
