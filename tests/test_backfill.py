@@ -87,7 +87,8 @@ def test_a_document_that_is_only_in_the_stream_hides_no_row(own, when):
 
     if when == "before":
         stream()
-    own.backfill(progress=stream)
+    result = own.backfill(progress=stream, flag_column="flags", flag_bit=0)
+    assert (result["skipped"], result["repeats"]) == (0, len(own.marks()))
     assert own.marks() == repeats_of(STREAM[:60]) | {"202": "201"}
     with firstseen.open(own.db) as seen:
         assert not any(verdict.novel for verdict in seen.check(STREAM[:60]))

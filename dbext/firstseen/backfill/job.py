@@ -50,10 +50,9 @@ class Job:
         settings["adopt"] = True
         with keyspaces.open(where, keyspace, **settings) as seen:
             self.recipe, self.keyspace_is_new = seen.recipe, seen.is_new
-            self.rows = self._rows(seen.reads, whole=bool(settings.get("choose")))
-            for batch in self.rows.after(None):
-                seen.check_fields(batch.documents)
-                break
+            self._fields, self._nested = self._columns(seen.reads, bool(settings.get("choose")))
+            if self._nested and (first := next(self.batches(None), None)):
+                seen.check_fields(first.documents)
         self.settings: dict[str, Any] = settings | self.recipe.settings()
         self.settings["id_field"] = settings.get("id_field") or KEY_FIELD
         self.total = self.key.count_rows(table)
@@ -75,7 +74,8 @@ class Job:
             raise UsageError(f"the table's marks use the key {', '.join(used)}: leave out --key")
         return key
 
-    def _rows(self, paths: Sequence[str], whole: bool) -> Rows:
+    def _columns(self, paths: Sequence[str], whole: bool) -> tuple[dict[str, str], list[str]]:
+        """The column of each field of a document, and the fields that paths reach into."""
         table = self.table
         if self.recipe.is_plain:
             raise UsageError(
@@ -98,8 +98,11 @@ class Job:
             raise UsageError(f"column {self.flag.column!r} is read, so it cannot be the flag too")
         if whole:
             fields = {column: column for column in table.columns} | fields
-        state = self.marks.state(self.flag)
-        return Rows(table, self.key, fields, nested, self.recipe.vector_field, state, self.keyspace)
+        return fields, nested
+
+    def batches(self, after: Sequence[object] | None) -> Iterator[Batch]:
+        state, vector = self.marks.state(self.flag, self.keyspace), self.recipe.vector_field
+        return Rows(self.table, self.key, self._fields, self._nested, vector, state).after(after)
 
     def report(self, counts: Counter[str]) -> None:
         if self._progress:

@@ -83,7 +83,7 @@ def _read_on(job: Job, run: Run, seed: bool) -> Run:
                 [source]
             )  # A killed run's rows are at rest: nobody need wait for them.
         unsure = direct or not judge.is_new
-        for batch in job.rows.after(run.last_key):
+        for batch in job.batches(run.last_key):
             positions = range(run.counts["rows"], run.counts["rows"] + len(batch.documents))
             verdicts = _add(readers[0], batch.documents, source, positions)
             counts = run.counts + counted(batch, verdicts)

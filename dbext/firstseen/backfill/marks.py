@@ -68,18 +68,18 @@ class Marks:
                 f"ON {table.sql} BEGIN DELETE FROM {self.sql} WHERE {same}; END"
             )
 
-    def state(self, flag: Flag | None) -> tuple[str, str]:
-        """SQL for the state of row t, with the keyspace as its parameter, and the join for it."""
-        source = self.sql
-        if not self._table.has_beside(MARKS):  # as in a first dry run
-            source = "(SELECT '' AS keyspace, 0 AS run, '' AS flag_column, '' AS restored_at)"
-        state = f"""CASE
-            WHEN {_STANDS} AND m.keyspace != ? THEN '{SKIPPED}'
-            WHEN {_STANDS} AND m.flag_column IS NOT NULL THEN '{FLAGGED}'
-            WHEN NOT {flag.is_set() if flag else "true"} THEN '{SKIPPED}'
-            WHEN NOT {_STANDS} THEN '{RESTORED}'
-            WHEN m.run IS NOT NULL THEN '{MARKED}' END"""
-        return state, f"LEFT JOIN {source} m ON {self._of_row if source == self.sql else 'false'}"
+    def state(self, flag: Flag | None, keyspace: str) -> tuple[str, list[str]]:
+        """SQL for the state of row t, and its parameters."""
+        hidden = f"WHEN NOT {flag.is_set() if flag else 'true'} THEN '{SKIPPED}'"
+        if not self._table.has_beside(MARKS):
+            return f"CASE {hidden} END", []
+        # Not a join, which Postgres could merge from the first mark on for every page of rows.
+        marked = f"""
+            SELECT CASE WHEN {_STANDS} AND m.keyspace != ? THEN '{SKIPPED}'
+                WHEN {_STANDS} AND m.flag_column IS NOT NULL THEN '{FLAGGED}'
+                {hidden} WHEN {_STANDS} THEN '{MARKED}' ELSE '{RESTORED}' END
+            FROM {self.sql} m WHERE {self._of_row}"""
+        return f"coalesce(({marked}), CASE {hidden} END)", [keyspace]
 
     def refuse_another(self, flag: Flag, keyspace: str) -> None:
         for other in self._flags("m.keyspace = ?", [keyspace]):

@@ -45,11 +45,10 @@ class Rows:
         fields: dict[str, str],
         nested: Sequence[str],
         vector: str | None,
-        state: tuple[str, str],
-        keyspace: str,
+        state: tuple[str, list[str]],
     ) -> None:
         """`fields` has the column of each field. Those that are `nested` hold JSON."""
-        self._db, self._keyspace = table.db, keyspace
+        self._db, self._params = table.db, state[1]
         self._fields, self._nested, self._vector = list(fields), nested, vector
         self._width = len(key.columns)
         keys = key.in_table()
@@ -58,7 +57,7 @@ class Rows:
         if table.db.dialect == "postgres":
             keys = [f"{column}::text" for column in keys]  # which the server can read back
             values = list(map(_loadable, values, (table.columns[c] for c in fields.values())))
-        select = f"SELECT {', '.join([*values, *keys, state[0]])} FROM {table.sql} t {state[1]}"
+        select = f"SELECT {', '.join([*values, *keys, state[0]])} FROM {table.sql} t"
         after = f"WHERE ({order}) > ({', '.join('?' * self._width)})"
         self._first, self._next = (f"{select} {w} ORDER BY {order} LIMIT ?" for w in ("", after))
 
@@ -76,7 +75,7 @@ class Rows:
         size, limit = 0, 8
         while len(rows) < BATCH_ROWS and size < BATCH_BYTES:
             query = self._next if key else self._first
-            page = self._db.execute(query, [self._keyspace, *(key or ()), limit])
+            page = self._db.execute(query, [*self._params, *(key or ()), limit])
             rows += page
             if len(page) < limit:
                 break

@@ -32,7 +32,7 @@ def dry_run(db: str | os.PathLike[str], table: str, **options: Any) -> dict[str,
         closing(connect(Path(folder, "hashes.db"))) as hashes,
     ):
         hashes.execute("CREATE TABLE hashes (scope, raw, normalised)")
-        for batch in job.rows.after(None):
+        for batch in job.batches(None):
             count, start = len(batch.documents), counts["rows"]
             verdicts = []
             if count:
