@@ -93,7 +93,9 @@ static fs_note match_resemblance(fs_judge *judge, const fs_head *head)
         judge->failed |= fs_candidates_by_simhash(judge->index, head, policy->window,
                                                   &judge->scratch, &candidates) != FS_OK;
     } else {
-        int reach = policy->method == FS_TEXT ? fs_outline_reach(policy->strictness) : INT32_MAX;
+        int reach = policy->method == FS_TITLE
+                        ? fs_title_reach(print_at_hand(judge)->sketch_size, policy->threshold)
+                        : fs_outline_reach(policy->strictness);
         fs_candidates_by_keys(judge->index, head, policy->window, reach, &candidates);
     }
 

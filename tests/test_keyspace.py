@@ -229,6 +229,7 @@ def test_a_damaged_entry_stops_the_flow(db):
         ({"fields": "body"}, ["text"], "plain text"),
         ({"preset": "fuzzy"}, [], "use one of text"),
         ({"window": "a week"}, [], "such as 7d"),
+        ({"identity": "key"}, ["text"], "only Kafka records"),
         ({"window": 0}, [], "positive"),
         ({"distance": 65}, [], "0 to 64"),
         ({"fields": ["a", "a"]}, [], "once"),

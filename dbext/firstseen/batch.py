@@ -8,6 +8,7 @@ from . import times
 from ._core import ffi, lib
 from .content import Reasons, extract, records_of
 from .documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels, name_of
+from .errors import UsageError
 from .fingerprint import fingerprint
 from .recipe import PRESETS, Recipe
 from .settings import Settings
@@ -61,6 +62,8 @@ class Batch:
         named: tuple[str, str] | None = None,
     ) -> None:
         """`named` is the id and the scope of a lone FORGET."""
+        if settings.identity == "key" and origins.keys is None and not named:
+            raise UsageError("only Kafka records have a key: make the id the identity instead")
         self.documents, self.origins, self.source_ids = documents, origins, source_ids
         self.reasons: Reasons = {}
         count = len(documents)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .vectors import Neighbours
 
 _FEW = 64  # entries: scopes that lack no more than this are brought up to date in one query
+_LATELY_SECONDS = 5
 _IDLE_SECONDS = 3600
 _SLACK = 4096  # entries
 
@@ -53,12 +54,10 @@ class Index:
     def __len__(self) -> int:
         return int(lib.fs_index_count(self.core))
 
-    def behind(self, scopes: Iterable[Scope]) -> int:
-        """How many entries of these scopes it lacks, at most."""
-        known = self.scopes
-        return sum(
-            s.sequence - known[s.name].sequence if s.name in known else s.entries for s in scopes
-        )
+    def not_met_lately(self, names: Iterable[str]) -> list[str]:
+        """The scopes of which it may lack much."""
+        lately = time.monotonic() - _LATELY_SECONDS
+        return [name for name in names if self._met_at.get(name, lately) <= lately]
 
     def follow(self, scopes: Sequence[Scope]) -> None:
         """Reads what was appended to these scopes. On Diverged or any error it ends up empty."""

@@ -20,7 +20,7 @@ from .index import Diverged, Index
 from .recipe import PRESETS
 from .settings import Settings
 from .sources import Reader, Sources
-from .store import PAGE, SEQUENCE_BITS, Scope, Store
+from .store import SEQUENCE_BITS, Scope, Store
 from .sweep import sweep
 from .verdict import UNJUDGED, Verdict
 
@@ -91,25 +91,19 @@ class Worker:
     ) -> list[Verdict]:
         names = self._scopes_touched(batch)
         self.index.shed()
-        self._meet([name for name in names if name not in self.index.scopes])
+        self._meet(self.index.not_met_lately(names))
         with self.db.transaction():
             scopes = self._lock(names)
-            if self.index.behind(scopes) <= PAGE:
-                locked = time.perf_counter()
-                self.index.follow(scopes)
-                token = secrets.randbits(63)
-                decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, token)
-                entries = Entries(self.db, decision, verdicts, bool(self.recipe.scope_field))
-                self.store.append(entries.columns)
-                batch.orphans = self._orphans(entries)
-                if before_commit:
-                    before_commit()
-                scopes = self._advance(scopes, decision, token)
-            else:
-                entries = None
-        if entries is None:
-            self.index.follow(scopes)  # a long read keeps nobody waiting
-            return self._add(batch, reader, before_commit)
+            locked = time.perf_counter()
+            self.index.follow(scopes)
+            token = secrets.randbits(63)
+            decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, token)
+            entries = Entries(self.db, decision, verdicts, bool(self.recipe.scope_field))
+            self.store.append(entries.columns)
+            batch.orphans = self._orphans(entries)
+            if before_commit:
+                before_commit()
+            scopes = self._advance(scopes, decision, token)
         batch.lock_seconds = time.perf_counter() - locked
         self.index.learn(scopes, entries.heads, entries.vectors)
         return verdicts
@@ -159,7 +153,7 @@ class Worker:
         return list(dict.fromkeys(batch.scopes + more))
 
     def _meet(self, names: Sequence[str]) -> None:
-        """Loads scopes that the index lacks, making those that are new, before taking any lock."""
+        """Makes or reads up on scopes before taking any lock, so that nobody waits for it."""
         if not names:
             return
         if not self.index.scopes:
