@@ -1,7 +1,8 @@
 """Runs firstseen with a fault at one step of delivery: faulty.py ACTION:STEP:N ARGUMENT...
 
 At the Nth batch to reach STEP, ACTION is `kill` (SIGKILL), `freeze` (SIGSTOP) or `term` (SIGTERM).
-With `none` instead of all three, only this holds: SIGUSR1 cuts the process's own connections.
+`impatient` instead leaves the group as soon as the database is away, and `none` plants nothing.
+In every case SIGUSR1 cuts the process's own connections.
 """
 
 import contextlib
@@ -89,7 +90,11 @@ def main():
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     threading.Thread(target=cut_connections_on_request, daemon=True).start()
     fault = sys.argv.pop(1)
-    if fault != "none":
+    if fault == "impatient":
+        from firstseen_consumer.kafka import patience
+
+        patience.GIVE_WAY_SECONDS = 0
+    elif fault != "none":
         action, step, nth = fault.split(":")
         calls = itertools.count(1)
 

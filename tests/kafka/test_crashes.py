@@ -118,16 +118,19 @@ def test_broker_killed_mid_run(broker, tmp_path, lines, expected, small_batches)
         assert values(a) == values(b) == expected
 
 
-def test_waits_for_the_database(pipeline, postgres, postgres_url, lines, expected):
+def test_waits_for_the_database_outside_the_group(
+    pipeline, postgres, postgres_url, lines, expected
+):
     pipeline.db = postgres_url
     half = len(lines) // 2
-    worker = pipeline.start()
+    worker = pipeline.start(fault="impatient")
     pipeline.send(map(Record, lines[:half]))
     pipeline.reaches(half)
     postgres.stop()
     pipeline.send(map(Record, lines[half:]))
     worker.says("waiting for the database", times=3)
-    assert pipeline.committed() == half
+    [group] = pipeline.broker.admin.describe_consumer_groups([pipeline.group]).values()
+    assert (group.result().members, pipeline.committed()) == ([], half)
     postgres.start()
     pipeline.reaches(len(lines))
     log = worker.stop()

@@ -1,5 +1,6 @@
 """Offsets, keyspaces and the mistakes of a first run."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from firstseen_consumer.decode import decode_json
 from firstseen_consumer.kafka.connection import Connection
 from firstseen_consumer.kafka.options import Source
 from firstseen_consumer.kafka.sample import sample
+from firstseen_consumer.kafka.topics import Names
 
 DOCUMENTS = texts.documents(12)
 A, B, C, D = DOCUMENTS[:4]
@@ -34,25 +36,31 @@ def test_aborted_input_is_not_published_and_markers_end_a_drain(each_pipeline):
     assert pipeline.ids() == [B["id"]]
 
 
-def test_input_lost_to_retention_is_reported_once(each_pipeline):
+def test_input_lost_to_retention_is_reported(each_pipeline):
+    """The records go while the worker, stopped before its next fetch, still holds the partition."""
     pipeline, broker = each_pipeline, each_pipeline.broker
-    pipeline.send(DOCUMENTS)
-    broker.rewind(pipeline.group, pipeline.input, 2)
+    pipeline.send(DOCUMENTS[:2])
+    worker = pipeline.start("--kafka", "session.timeout.ms=60000")
+    pipeline.reaches(2)
+    worker.send_signal(signal.SIGSTOP)
+    time.sleep(0.5)  # The broker answers a fetch that it holds within 0.1 s.
+    pipeline.send(DOCUMENTS[2:])
     for deletion in broker.admin.delete_records([ck.TopicPartition(pipeline.input, 0, 9)]).values():
         deletion.result()
-    log = pipeline.drain()
-    assert f"input lost: offsets 2 to 8 of {pipeline.input}/0" in log
-    assert "has offsets, but keyspace default is empty" in log
-    assert pipeline.ids() == ["9", "10", "11"]
-    log = pipeline.drain()
-    assert "input lost" not in log
+    worker.send_signal(signal.SIGCONT)
+    pipeline.reaches(len(DOCUMENTS))
+    log = worker.stop()
+    assert log.count(f"input lost: offsets 2 to 8 of {pipeline.input}/0") == 1
     assert "is empty" not in log
+    assert pipeline.ids() == ["0", "1", "9", "10", "11"]
 
 
 def test_offset_past_the_end_reads_from_the_start(pipeline):
     pipeline.send([A])
     pipeline.broker.rewind(pipeline.group, pipeline.input, 50)
-    assert "truncated or made anew" in pipeline.drain()
+    log = pipeline.drain()
+    assert "truncated or made anew" in log
+    assert "has offsets, but keyspace default is empty" in log
     assert (pipeline.ids(), pipeline.committed()) == ([A["id"]], 1)
 
 
@@ -135,9 +143,11 @@ def test_unreachable_broker(each_pipeline):
     assert f"cannot reach Kafka at {each_pipeline.brokers}" in line
 
 
-@pytest.mark.parametrize("flag", ["--output", "--duplicates", "--dead-letter"])
-def test_an_input_is_never_written_to(pipeline, flag):
-    assert f"--input and {flag} are both" in pipeline.drain(flag, pipeline.input, code=2)
+def test_a_topic_has_one_role(pipeline):
+    assert "--input and --output are both" in pipeline.drain("--output", pipeline.input, code=2)
+    for sides in ("in", None), ("out", None), (None, "in"), (None, "out"), ("side", "side"):
+        with pytest.raises(firstseen.UsageError, match="are both"):
+            Names(["in"], "out", *sides).check()
 
 
 def test_unknown_setting_is_named(each_pipeline):

@@ -6,9 +6,10 @@ import signal
 import time
 
 import pytest
-from broker import Record, record
+from broker import PATIENCE, Record, record
 from confluent_kafka import murmur2
 
+import kafka
 import texts
 from firstseen_consumer.kafka.topics import wire_size
 
@@ -50,6 +51,19 @@ def test_every_part_is_kept(each_pipeline):
     keeps_null = pipeline.client == "confluent-kafka"
     assert last.headers == (("null", None if keeps_null else b""),)
     assert ("null header" in log) != keeps_null
+
+
+def test_header_name_that_is_not_utf8_stops_the_run(each_pipeline):
+    class Raw(str):
+        def encode(self, *_):
+            return b"\xff\xfe"
+
+    each_pipeline.send([B, C])
+    producer = kafka.KafkaProducer(bootstrap_servers=each_pipeline.brokers)
+    producer.send(each_pipeline.input, record(A).value, headers=[(Raw(), b"x")]).get(PATIENCE)
+    producer.close()
+    assert "header name that is not UTF-8" in each_pipeline.drain("--batch-size", 1, code=1)
+    assert each_pipeline.committed() == 2
 
 
 def test_other_partition_count_places_keys_as_java_does(each_pipeline):

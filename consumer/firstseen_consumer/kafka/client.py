@@ -82,5 +82,5 @@ class Producer(Protocol):
 def unreadable_header() -> Refused:
     return Refused(
         "an input record has a header name that is not UTF-8, which the client cannot read. "
-        "Fix the producer, then move the group's offset past that record."
+        "Run with --batch-size 1 to stop right at it, then move the group's offset on by one."
     )

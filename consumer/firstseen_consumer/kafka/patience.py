@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0
-_GIVE_WAY_SECONDS = 10
+GIVE_WAY_SECONDS = 10
 
 
 class Stopped(Exception):
@@ -67,7 +67,7 @@ class Patience:
                 result = step()
             except (StoreUnavailable, RegistryUnavailable) as error:
                 service = "database" if isinstance(error, StoreUnavailable) else "registry"
-                if time.monotonic() - started >= _GIVE_WAY_SECONDS:
+                if time.monotonic() - started >= GIVE_WAY_SECONDS:
                     give_way()
                 self.back_off(service, error, failures)
                 failures += 1

@@ -77,9 +77,9 @@ def _translated() -> Iterator[None]:
         raise
     except errors.KafkaConfigurationError as error:
         raise UsageError(f"check the --kafka settings: {error}") from error
-    except UnicodeDecodeError as error:
-        raise client.unreadable_header() from error
     except Exception as error:  # In a bad state the library also raises built-in errors.
+        if isinstance(error.__context__, UnicodeDecodeError):
+            raise client.unreadable_header() from error
         refusal = next((e for e in (error, *error.args) if isinstance(e, _REFUSALS)), None)
         if refusal:
             raise Refused(f"Kafka refused: {refusal}") from error
