@@ -107,7 +107,14 @@ def test_a_wrong_url_is_not_bad_data(registry, kind, record):
 
 
 @pytest.mark.parametrize(
-    "url", ["127.0.0.1:8081", "file:///tmp", "http://", "http://me:hunter2/x@127.0.0.1"]
+    "url",
+    [
+        "127.0.0.1:8081",
+        "file:///tmp",
+        "http://",
+        "http://127.0.0.1/a b",
+        "http://me:hunter2/x@127.0.0.1",
+    ],
 )
 def test_a_malformed_url_is_refused_unquoted(url):
     with pytest.raises(UsageError, match="must read") as refusal:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import ssl
 from http import HTTPStatus
 from http.client import HTTPException
@@ -37,7 +38,11 @@ class Registry:
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             usable = False
-        if not usable or "@" in parts.path + parts.query + parts.fragment:
+        if (
+            not usable
+            or not re.fullmatch(r"[!-~]+", url)
+            or "@" in parts.path + parts.query + parts.fragment
+        ):
             raise UsageError(
                 "the registry's URL must read http(s)://HOST[:PORT][/PATH], "
                 "with any user and password percent-encoded or given apart"

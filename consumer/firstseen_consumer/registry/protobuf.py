@@ -18,7 +18,7 @@ from firstseen_consumer.registry.client import BadSchema, Registry
 
 # A registry lists no reference for these imports, nor for those under confluent/.
 GOOGLE_FILE = re.compile(r"(google/(?:protobuf|type)/\w+)\.proto")
-DECIMAL_FILE = "confluent/type/decimal.proto"
+DECIMAL_FILES = ("confluent/type/decimal.proto", "confluent/types/decimal.proto")
 
 
 def reader(registry: Registry, schema_id: int) -> Callable[[bytes], object]:
@@ -111,7 +111,7 @@ def _built_in(name: str) -> File:
             raise BadSchema(f"it imports {name}, which is not installed") from None
         return File.FromString(module.DESCRIPTOR.serialized_pb)
     file = File(syntax="proto3")
-    if name == DECIMAL_FILE:
+    if name in DECIMAL_FILES:
         file.package = "confluent.type"
         fields = file.message_type.add(name="Decimal").field
         fields.add(name="value", number=1, type=Field.TYPE_BYTES)
