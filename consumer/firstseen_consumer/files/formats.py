@@ -25,7 +25,7 @@ _OBJECT = re.compile(rb'\s*\{\s*["}]')
 _OBJECT_LINE = re.compile(rb'(?:^|\r)[ \t]*\{[ \t]*["}]', re.MULTILINE)
 _STRING_LINE = re.compile(rb'\s*"(?:[^"\\\n]++|\\.)*+"[ \t]*[\r\n]')
 # Enough of a slow pipe to tell its form: a first line, or the start of a first element.
-_TELLING = re.compile(rb'\s*+(?:\[\s*+[{"]|\[\s*+\S[^\r\n]*+[\r\n]|[^\[][^\r\n]*+[\r\n])')
+_TELLING = re.compile(rb'\s*+(?:\[\s*+[{"]|(?:\[\s*+)?+[^\r\n]++(?:\r?\n|\r[^\n]))')
 
 
 def _json_form(source: Source, head: bytes, asked: str | None, columns: Columns) -> Form:
@@ -83,22 +83,26 @@ def _batches(source: Source, asked: str | None, columns: Columns) -> Iterator[Ba
     yield from form.batches(chain([text], chunks))
 
 
-def _warn_unreadable(batch: Batch) -> None:
-    at = batch.documents.index(UNREADABLE)
-    try:
-        batch.records[at].decode()
-        cause = f"cannot be read as a record of {batch.form.description}"
-    except UnicodeDecodeError:
-        cause = "is not UTF-8 (--encoding names another, such as cp1252)"
-    origin = f"{batch.form.source.name}:{batch.positions[at]}"
-    log.warning("%s %s. It passes unjudged, as will any more like it.", origin, cause)
+def _miscoded(batch: Batch) -> int | None:
+    """The position of the first record that is unreadable because it is not UTF-8."""
+    if UNREADABLE in batch.documents:
+        for record, position in zip(batch.records, batch.positions, strict=True):
+            try:
+                record.decode()
+            except UnicodeDecodeError:
+                return position
+    return None
 
 
 def read(sources: list[Source], asked: str | None, columns: Columns) -> Iterator[Batch]:
     for source in sources:
-        warned = False
+        position = None
         for batch in _batches(source, asked, columns):
-            if not warned and UNREADABLE in batch.documents:
-                _warn_unreadable(batch)
-                warned = True
+            if not position and (position := _miscoded(batch)):
+                log.warning(
+                    "%s:%d is not UTF-8 (--encoding names another, such as cp1252). "
+                    "It passes unjudged, as will any more like it.",
+                    source.name,
+                    position,
+                )
             yield batch

@@ -8,7 +8,7 @@ from firstseen_consumer.files.form import Cut, Form
 from firstseen_consumer.files.source import Source
 
 
-def line_ending(head: bytes) -> bytes:
+def _line_ending(head: bytes) -> bytes:
     """A lone CR ends lines only in a file that has no LF."""
     at = head.find(b"\n")
     if at < 0:
@@ -20,7 +20,7 @@ class Lines(Form):
     def __init__(self, source: Source, head: bytes, json: bool) -> None:
         super().__init__(source)
         self.description = "JSON Lines" if json else "text lines"
-        self.newline = line_ending(head)
+        self.newline = _line_ending(head)
         self._json = json
 
     def cut(self, data: bytes, final: bool) -> Cut:

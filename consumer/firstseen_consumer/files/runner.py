@@ -1,5 +1,6 @@
 """Runs files through a keyspace: read, decide and store, write, and only then mark delivered."""
 
+import json
 from collections.abc import Generator
 
 import orjson
@@ -39,7 +40,11 @@ def _unjudged(batch: Batch) -> list[Verdict] | None:
 
 
 def _lines(verdicts: list[Verdict]) -> bytes:
-    return b"".join(orjson.dumps(v._asdict(), option=orjson.OPT_APPEND_NEWLINE) for v in verdicts)
+    rows = [verdict._asdict() for verdict in verdicts]
+    try:
+        return b"".join([orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows])
+    except orjson.JSONEncodeError:  # an id holds half a surrogate pair, which needs an escape
+        return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
 
 
 def run_files(

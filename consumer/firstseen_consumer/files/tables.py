@@ -12,7 +12,6 @@ from firstseen.errors import UsageError
 from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_LARGE, UNREADABLE, Document
 from firstseen_consumer.files import header
 from firstseen_consumer.files.form import Cut, Form
-from firstseen_consumer.files.lines import line_ending
 from firstseen_consumer.files.source import Source
 
 _UNQUOTED_ROW_END = re.compile(rb'(?:[^"\r\n]++|"[^"]*+")*+(\r\n?|\n)?')
@@ -26,7 +25,9 @@ class Table(Form):
     def __init__(self, source: Source, head: bytes, columns: header.Columns, tabs: bool) -> None:
         super().__init__(source)
         csv.field_size_limit(2 * MAX_RECORD_BYTES)
-        self.newline = line_ending(head)
+        # The first one ends a row. Later ones may be inside quotes, and of another kind.
+        ending = re.search(rb"\r\n?|\n", head)
+        self.newline = ending[0] if ending else b"\n"
         self._columns = columns
         self._delimiter = "\t" if tabs else ","
         self._names: list[str] = []
