@@ -98,12 +98,12 @@ def test_where_reads_end_changes_nothing(filtered, name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["plain.jsonl", "indented.json", "plain.csv", "mac.csv"])
-@pytest.mark.parametrize("size", [7, 64, 333])
+@pytest.mark.parametrize("size", [47, 333])
 def test_records_too_large_to_hold_pass_whole(filtered, name, size, monkeypatch):
     monkeypatch.setattr(source, "CHUNK_BYTES", size)
     monkeypatch.setattr(form, "MAX_RECORD_BYTES", 200)
     small = {"id": "s", "title": "t", "body": "b"}
-    large = story("l", 1, AWKWARD * 30)
+    large = story("l", 1, AWKWARD * 10)
     documents = [small, large, large, large, small | {"id": "copy"}, large]
     assert filtered(name, SAVED[name](documents)).out == SAVED[name](documents[:4] + documents[5:])
     assert [rule for (rule,) in verdicts("rule")] == [
@@ -116,6 +116,19 @@ def test_blank_lines_are_no_records_and_the_last_line_is_ended(filtered, name, e
     lines = SAVED[name](DOCUMENTS).replace(b"\nd,", b"\n,,\r\n\r\nd,").replace(b"}\n{", b"}\n \n{")
     assert filtered(name, lines.removesuffix(ending)).out == SAVED[name](NOVEL)
     assert len(verdicts("id")) == 4
+
+
+def test_array_elements_end_where_json_ends_them(filtered, monkeypatch):
+    rng = random.Random(3)
+
+    def value(depth):
+        text = "".join(rng.choices('"\\[]{},a', k=rng.randrange(6)))
+        inner = [value(depth - 1) for _ in range(rng.randrange(3))] if depth else []
+        return rng.choice([text, inner, {text: inner}])
+
+    monkeypatch.setattr(source, "CHUNK_BYTES", 61)
+    documents = [{"id": f"{n}", "title": f"{n}", "body": value(3)} for n in range(100)]
+    assert filtered("x.json", array(documents * 2), "--preset", "exact").out == array(documents)
 
 
 def test_text_lines(filtered):

@@ -123,6 +123,7 @@ def test_mistakes(tmp_path):
     copy = shutil.copy(STORIES, tmp_path)
     assert "is also an input" in run("report", copy, *FIELDS, "--out", copy, code=2).err
     assert "'bdoy'" in run("report", copy, "--field", "bdoy", "--out", "-", code=2).err
+    assert "'site'" in run("report", copy, *FIELDS, "--source-field", "site", "-o", "-", code=2).err
     assert "no records" in run("report", "--out", "-", code=2).err
 
 

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from firstseen.documents import check_fields
 from firstseen.errors import UsageError
 from firstseen_consumer import options
 from firstseen_consumer.files.options import FORMATS, file_options, inputs
@@ -86,6 +87,7 @@ def command(
         if not sample.documents:
             raise UsageError("the input holds no records, so there is nothing to report.")
         seen.check_fields(sample.documents)
+    check_fields(sample.documents, [source_field] if source_field else [], plain=False)
     page, tally = render(sample, seen.recipe, settings, source_field)
     try:
         with click.open_file(out, "wb") as file:

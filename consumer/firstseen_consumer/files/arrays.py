@@ -7,11 +7,11 @@ from firstseen_consumer.decode import decode_json
 from firstseen_consumer.files.form import Cut, Form
 from firstseen_consumer.files.source import Source
 
-_STRING_BODY = rb'(?:[^"\\]++|\\.)*+'
-_REST_OF_STRING = re.compile(_STRING_BODY, re.DOTALL)
-# Each passes over whole strings and stops at the next byte that matters at its depth.
-_TO_COMMA = re.compile(rb'(?:[^"\[\]{},]++|"%s")*+' % _STRING_BODY, re.DOTALL)
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"%s")*+' % _STRING_BODY, re.DOTALL)
+# Each passes over simple strings and stops at the next byte that matters at its depth. A string
+# that is long, or may hold an escaped quote, is left to `find`, which is many times faster.
+_SIMPLE_STRING = rb'"[^"]{0,4096}+(?<!\\)"'
+_TO_COMMA = re.compile(rb'(?:[^"\[\]{},]++|%s)*+' % _SIMPLE_STRING)
+_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%s)*+' % _SIMPLE_STRING)
 _OPENING = re.compile(rb"[\[{]+")
 _CLOSING = re.compile(rb"[\]}]+")
 
@@ -28,19 +28,16 @@ class _Scanner:
         if self.escaped and data:
             at, self.escaped = at + 1, False
         while at < len(data):
-            skipper = (
-                _REST_OF_STRING if self.in_string else _TO_BRACKET if self.depth else _TO_COMMA
-            )
-            skipped = skipper.match(data, at)
+            if self.in_string:
+                at = self._leave_string(data, at)
+                continue
+            skipped = (_TO_BRACKET if self.depth else _TO_COMMA).match(data, at)
             assert skipped
             at = skipped.end()
             if at == len(data):
                 break
-            if self.in_string and data[at] == ord("\\"):
-                self.escaped = True
-                break
             if data[at] == ord('"'):
-                self.in_string = not self.in_string
+                self.in_string = True
                 at += 1
             elif run := _OPENING.match(data, at):
                 self.depth += run.end() - at
@@ -52,6 +49,16 @@ class _Scanner:
             else:
                 return at
         return None
+
+    def _leave_string(self, data: bytes, at: int) -> int:
+        quote = data.find(b'"', at)
+        text = data[at:] if quote < 0 else data[at:quote]
+        escaping = (len(text) - len(text.rstrip(b"\\"))) % 2 == 1
+        if quote < 0:
+            self.escaped = escaping
+            return len(data)
+        self.in_string = escaping
+        return quote + 1
 
 
 class Array(Form):
