@@ -38,6 +38,12 @@ static int is_glue(const fs_field *field, uint32_t at)
            fs_kind_of(field->terms[at]) != FS_KIND_FIGURE;
 }
 
+static int has_colon(const fs_field *field, uint32_t at)
+{
+    const uint8_t *figure = field->tokens->text + field->tokens->starts[at];
+    return figure[1] == ':' || figure[2] == ':';
+}
+
 static int is_meridiem(const fs_field *field, uint32_t at)
 {
     return spelt(field, at + 1, "m") && (spelt(field, at, "a") || spelt(field, at, "p"));
@@ -86,7 +92,7 @@ static int part(const fs_field *field, uint32_t at)
     if (points == 1 && size <= 5)
         return role(field, at + 1) == FS_ROLE_CLOCK ? CLOCK : 0;
     if (size == 5 && (tokens->text[tokens->starts[at]] == '+' || dashes))
-        return part(field, at - 1) == CLOCK ? WORD : 0; /* an offset from UTC */
+        return is_figure(field, at - 1) && has_colon(field, at - 1) ? WORD : 0; /* UTC offset */
     return size <= 2 ? small_number(field, at) : 0;
 }
 
@@ -150,8 +156,7 @@ static uint32_t cue_before(const fs_field *field, uint32_t from, int parts)
 
 static int may_be_clock(const fs_field *field, uint32_t at)
 {
-    const uint8_t *figure = field->tokens->text + field->tokens->starts[at];
-    return figure[1] == ':' || figure[2] == ':' ||
+    return has_colon(field, at) ||
            (at + 1 < field->end && fs_kind_of(field->terms[at + 1]) == FS_KIND_DATE);
 }
 

@@ -289,4 +289,6 @@ def test_strictness_moves_the_line():
     assert verdicts(STORY, edited(STORY, "has approved", "has now approved")) == ["repeat"] * 3
     assert verdicts(STORY, edited(STORY, "badly", "gravely")) == ["repeat"] * 2 + ["swapped-word"]
     assert verdicts(GERMAN, edited(GERMAN, "schwer", "arg")) == ["repeat"] + ["swapped-word"] * 2
+    respelt = edited(edited(STORY, "Holt", "Hart"), "that patching", "patching")
+    assert verdicts(STORY, respelt) == ["repeat"] * 2 + ["changed-name"]
     assert verdicts(STORY, edited(STORY, "42", "24")) == ["changed-figure"] * 3
