@@ -9,6 +9,7 @@ import fuzz
 import native
 
 TESTS = ["fingerprint", "digest", "decision", "keyspace", "hamming_index"]
+TESTS += ["sketches", "rules", "grouping"]
 
 # What is left out spends its time in Python, a server or sheer size, and reaches no other C.
 SLOW = "postgres or pgbouncer or process or reference or normalization or huge or megabyte"
