@@ -12,8 +12,8 @@ TESTS = ["fingerprint", "digest", "decision", "keyspace", "hamming_index"]
 TESTS += ["sketches", "rules", "grouping"]
 
 # What is left out spends its time in Python, a server or sheer size, and reaches no other C.
-SLOW = "postgres or pgbouncer or process or reference or normalization or huge or megabyte"
-QUICK = f"not ({SLOW} or wide_keys) or wide_keys_equal_a_scan[11]"
+SLOW = "postgres or pgbouncer or process or command or reference or normalization or huge"
+QUICK = f"not ({SLOW} or megabyte or 70000 or wide_keys) or wide_keys_equal_a_scan[11]"
 
 ON_ANOTHER_CORE = """
 import importlib.util, sys
