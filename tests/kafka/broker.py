@@ -1,5 +1,6 @@
 """A real broker, and `firstseen consume` processes on it, for the tests, soak and benchmark."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -62,7 +63,7 @@ class Broker:
         self._settings = {"LOCAL_KAFKA_DIR": str(self.folder), "LOCAL_KAFKA_SECURE": f"{secure:d}"}
         if java:
             self._settings["LOCAL_KAFKA_JAVA"] = java
-        self._admin = None
+        self._admin, self._bystanders = None, {}
 
     def _script(self, action):
         return subprocess.check_output(
@@ -74,6 +75,8 @@ class Broker:
 
     def disconnect(self):
         self._admin = None
+        while self._bystanders:
+            self._bystanders.popitem()[1].close()
 
     def stop(self):
         self.disconnect()
@@ -200,24 +203,29 @@ class Broker:
 
         return ends(ck.IsolationLevel.READ_UNCOMMITTED) > ends(ck.IsolationLevel.READ_COMMITTED)
 
-    def committed(self, group):
+    def _bystander(self, group):
+        """Not the admin client, whose calls for offsets crash while the coordinator is starting."""
+        if group not in self._bystanders:
+            settings = self.client_settings(
+                group_id=group, enable_auto_commit=False, isolation_level="read_uncommitted"
+            )
+            self._bystanders[group] = ck.Consumer(settings)
+        return self._bystanders[group]
+
+    def committed(self, group, topic):
         """The sum of the group's offsets."""
-        asked = ck.ConsumerGroupTopicPartitions(group)
+        asked = [ck.TopicPartition(topic, each) for each in range(self.partitions(topic))]
 
         def answer():
-            try:
-                return [self.admin.list_consumer_group_offsets([asked])[group].result()]
-            except ck.KafkaException:  # The coordinator is starting.
-                return None
+            with contextlib.suppress(ck.KafkaException):
+                return self._bystander(group).committed(asked, 5)
 
-        return sum(max(0, each.offset) for each in until(answer, "offsets")[0].topic_partitions)
+        return sum(max(0, each.offset) for each in until(answer, "offsets"))
 
     def rewind(self, group, topic, offset):
-        asked = ck.ConsumerGroupTopicPartitions(group, [ck.TopicPartition(topic, 0, offset)])
-        [changed] = (
-            self.admin.alter_consumer_group_offsets([asked])[group].result().topic_partitions
-        )
-        assert not changed.error
+        self.committed(group, topic)  # Finds the coordinator.
+        offsets = [ck.TopicPartition(topic, 0, offset)]
+        self._bystander(group).commit(offsets=offsets, asynchronous=False)
 
 
 def _dotted(settings):
@@ -280,7 +288,7 @@ class Pipeline:
         return [each.document["id"] for each in self.published()]
 
     def committed(self):
-        return self.broker.committed(self.group)
+        return self.broker.committed(self.group, self.input)
 
     def reaches(self, offsets):
         until(lambda: self.committed() >= offsets, f"{offsets} committed offsets")

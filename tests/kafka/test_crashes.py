@@ -76,7 +76,8 @@ def test_sigterm_finishes_the_batch(pipeline, lines, expected, small_batches):
     log = pipeline.drain(*small_batches, fault="term:after-database-commit:1")
     assert f"{pipeline.committed()} read" in log
     assert 0 < pipeline.committed() <= small_batches[1]
-    assert values(pipeline) == [line for line in expected if line in lines[: pipeline.committed()]]
+    read = set(lines[: pipeline.committed()])
+    assert values(pipeline) == [line for line in expected if line in read]
 
 
 def test_frozen_worker_is_fenced(broker, tmp_path, lines, expected, small_batches):

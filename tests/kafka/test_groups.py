@@ -171,4 +171,4 @@ def test_default_group_follows_the_output(pipeline):
     where = {"BROKERS": pipeline.brokers, "INPUT": pipeline.input, "OUTPUT": pipeline.output}
     env = {f"FIRSTSEEN_{name}": value for name, value in where.items()}
     subprocess.run([*command, "--db", pipeline.db], env=env | pipeline.env, check=True)
-    assert pipeline.broker.committed(f"firstseen-{pipeline.output}") == 1
+    assert pipeline.broker.committed(f"firstseen-{pipeline.output}", pipeline.input) == 1
