@@ -1,5 +1,6 @@
 #include "sql_functions.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "verify.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define SHORT_TEXT 65536
 #define SIMHASH_DISTANCE 3 /* the simhash preset's default */
 
 static const char NO_MEMORY[] = "out of memory";
@@ -65,7 +67,7 @@ static const char *read_recipe(const fs_text *arguments, int count, int texts, f
 {
     static const char *const names[] = {"first", "second"};
     *recipe = (fs_recipe){.method = FS_TEXT, .fields = 1, .names = names};
-    if (count == texts)
+    if (count == texts || is(arguments[texts], "text"))
         return NULL;
     fs_text preset = arguments[texts];
     if (is(preset, "exact"))
@@ -76,7 +78,7 @@ static const char *read_recipe(const fs_text *arguments, int count, int texts, f
         *recipe = (fs_recipe){.method = FS_TEXT, .fold_digits = 1, .fields = 2, .names = names};
     else if (is(preset, "links") || is(preset, "search"))
         return "SQL cannot parse URLs as the presets links and search do: use firstseen backfill";
-    else if (!is(preset, "text"))
+    else
         return "unknown preset: use 'text', 'exact', 'simhash' or 'pages'";
     for (int i = 0; recipe->fold_digits && i < texts; i++)
         if (is_captured_page(arguments[i]))
@@ -85,14 +87,35 @@ static const char *read_recipe(const fs_text *arguments, int count, int texts, f
     return NULL;
 }
 
+/* SQL asks for one row at a time, so a short text works in the memory that the last one left. */
+static fs_tokens spare;
+static atomic_flag spare_in_use = ATOMIC_FLAG_INIT;
+
+__attribute__((destructor)) static void free_spare(void)
+{
+    if (!atomic_flag_test_and_set(&spare_in_use))
+        fs_tokens_free(&spare);
+}
+
+static int simhash_of(fs_text text, int fold_digits, uint64_t *simhash)
+{
+    if (text.size > SHORT_TEXT || atomic_flag_test_and_set(&spare_in_use))
+        return fs_simhash(text.bytes, text.size, fold_digits, simhash);
+    int failed = fs_tokenise(&spare, &text, 1, fold_digits);
+    if (!failed)
+        *simhash = fs_simhash_of(&spare);
+    atomic_flag_clear(&spare_in_use);
+    return failed;
+}
+
 const char *fs_sql_simhash(const fs_text *arguments, int count, fs_sql_result *result)
 {
     fs_recipe recipe;
-    uint64_t simhash;
+    uint64_t simhash = 0;
     const char *error = read_recipe(arguments, count, 1, &recipe);
     if (error)
         return error;
-    if (fs_simhash(arguments[0].bytes, arguments[0].size, recipe.fold_digits, &simhash))
+    if (simhash_of(arguments[0], recipe.fold_digits, &simhash))
         return NO_MEMORY;
     result->type = FS_SQL_INTEGER;
     result->integer = (int64_t)simhash;

@@ -133,6 +133,10 @@ def test_firstseen_index_serves_the_plans_and_may_be_repeated(db, database):
     index_table(db, "DOCS", "Hash")
     assert_indexed(database, search(database.dialect, 12345, 3))
     assert_indexed(database, pairs(database.dialect, 3))
+    if database.dialect == "postgres":
+        database.execute(f"PREPARE near (bigint) AS {search('postgres', '$1', 3)}")
+        plans = [plan(database, f"EXECUTE near ({n})") for n in range(6)]
+        assert "$1" in plans[-1], "a prepared search is planned anew each time"
     catalog = (
         "sqlite_master WHERE tbl_name"
         if database.dialect == "sqlite"
@@ -145,7 +149,7 @@ def test_firstseen_probes_lists_each_flip_once(postgres_url):
     with closing(connect(postgres_url)) as database:
         fill(database, [])
         index_table(postgres_url, "docs", "hash")
-        for reach in range(-1, 9):
+        for reach in range(9):
             [(probes,)] = database.execute("SELECT firstseen_probes(5, 6, ?)", [reach])
             assert sorted(probes) == [n for n in range(64) if (n ^ 5).bit_count() <= reach // 3]
 

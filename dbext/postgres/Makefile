@@ -20,7 +20,7 @@ include $(PGXS)
 
 vpath %.c $(CSRC) $(CSRC)/postgres
 $(OBJS): $(wildcard $(CSRC)/*.h)
-$(CORE): override CFLAGS += -fvisibility=hidden
+$(CORE): override CFLAGS += -fvisibility=hidden -fstrict-aliasing -fno-wrapv
 
 firstseen--1.sql: $(HERE)plain.sql $(HERE)functions.sql
 	cat $^ > $@

@@ -13,9 +13,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     probes bigint[] := ARRAY[block];
 BEGIN
-    IF reach < 0 THEN
-        RETURN '{}';
-    ELSIF reach >= 3 THEN
+    IF reach >= 3 THEN
         FOR i IN 0 .. width - 1 LOOP
             probes := array_append(probes, block # (1 << i));
         END LOOP;
@@ -33,13 +31,17 @@ $$;
 
 -- The same as hamming(stored, near) <= radius. The planner inlines it, which STRICT would prevent,
 -- and so sees the indexed expressions. Past radius 8 they fold away and leave a scan.
+-- It takes an array it cannot see for ten values, and would then not reuse a prepared plan: hence
+-- the arrays of one.
 CREATE FUNCTION hamming_within(stored bigint, near bigint, radius integer) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN hamming(stored, near) <= radius AND (
     radius > 8
     OR (stored >> 40) & 16777215 = ANY (firstseen_probes((near >> 40) & 16777215, 24, radius))
-    OR (stored >> 20) & 1048575 = ANY (firstseen_probes((near >> 20) & 1048575, 20, radius - 1))
-    OR stored & 1048575 = ANY (firstseen_probes(near & 1048575, 20, radius - 2))
+    OR (stored >> 20) & 1048575 = ANY (CASE WHEN radius < 4 THEN ARRAY[(near >> 20) & 1048575]
+        ELSE firstseen_probes((near >> 20) & 1048575, 20, radius - 1) END)
+    OR stored & 1048575 = ANY (CASE WHEN radius < 5 THEN ARRAY[near & 1048575]
+        ELSE firstseen_probes(near & 1048575, 20, radius - 2) END)
 );
 
 -- Makes whichever of a column's three indexes are missing. They use built-in operators only.
