@@ -51,7 +51,7 @@ class Soak:
         self.duplicates = self.broker.topic(PARTITIONS)
         self.producer = self.broker.producer()
         self.workers, self.thaws, self.leavers = [], [], []
-        self.waiting, self.sent = [], 0
+        self.waiting, self.sent, self.missed = [], 0, 0
 
     def hire(self, fault="none", elsewhere=False):
         """A worker `elsewhere` cannot inherit a killed one's name, as on another machine."""
@@ -91,6 +91,7 @@ class Soak:
             time.sleep(0.1)
         if "fault:" not in worker.log:  # It had nothing to read.
             worker.kill()
+            self.missed += 1
         return worker
 
     def thaw_later(self, worker):
@@ -195,6 +196,7 @@ class Soak:
         sent, published, dropped = map(self.broker.read, topics)
         assert len(sent) == documents
         say(f"{len(sent):,} sent, {len(published):,} published, {len(dropped):,} dropped")
+        say(f"{self.missed} workers never came to their commit step, and were killed instead")
         return check(sent, published, dropped)
 
 
