@@ -133,10 +133,14 @@ def test_awkward_ids_and_scopes_are_stored_and_stay_apart(db):
         assert [v.rule for v in seen.add([{"body": "same"}] * 2)] == ["no-scope"] * 2
 
 
-def test_neither_text_nor_credentials_are_stored(tmp_path):
+@pytest.mark.parametrize(
+    "url", ["https://ann:hunter2@a.example/", "https://a.example/?api_key=hunter2"]
+)
+def test_neither_text_nor_credentials_are_stored(tmp_path, url):
     with firstseen.open(tmp_path / "seen.db", fields="body", id_field="url") as seen:
-        document = {"url": "https://ann:hunter2@example.org/a", "body": "aardvark " * 30}
-        assert seen.add([document] * 2)[1].parent == "https://example.org/a"
+        document = {"url": url, "body": "aardvark " * 30}
+        assert seen.add([document] * 2)[1].parent.startswith("credentials~")
+        assert len(seen.explain(url)) == 2
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert b"hunter2" not in stored
     assert b"aardvark" not in stored

@@ -1,7 +1,6 @@
 """Reading named values out of documents."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -28,7 +27,6 @@ TRUNCATE = Unjudged("truncate")
 Document = Mapping[str, Any] | str | Unjudged
 
 MAX_LABEL = 512
-_USER_INFO = re.compile(r"(?<=://)[^/?#\s]*@")
 
 
 def column(documents: Sequence[Mapping[str, Any]], path: str) -> list[Any]:
@@ -55,9 +53,9 @@ def _reach(value: Any, steps: Sequence[str]) -> Any:
 
 def labels(texts: list[str]) -> list[str]:
     """Ids, scopes or origins as they are stored: see `label`."""
-    joined = "".join(texts)
-    plain = joined.isascii() and "\0" not in joined and "@" not in joined
-    if plain and (len(joined) <= MAX_LABEL or max(map(len, texts)) <= MAX_LABEL):
+    joined = " ".join(texts)
+    short = len(joined) <= MAX_LABEL or max(map(len, texts)) <= MAX_LABEL
+    if short and joined.isascii() and "\0" not in joined and not _is_secret(joined):
         return texts
     return list(map(label, texts))
 
@@ -65,15 +63,22 @@ def labels(texts: list[str]) -> list[str]:
 def label(text: str) -> str:
     """A name in a form that both databases can store and index, without a URL's credentials.
 
-    One that is too long or unstorable ends in its hash, so that different names stay different.
+    One that has to be altered ends in its hash, so that different names stay different.
     """
-    if "@" in text:
-        text = _USER_INFO.sub("", text)
     storable = text[:MAX_LABEL].encode(errors="replace").decode().replace("\0", "?")
-    if storable == text:
+    if _is_secret(text):
+        storable = "credentials"
+    elif storable == text:
         return text
-    suffix = hashlib.sha256(utf8(text)).hexdigest()[:32]
-    return f"{storable[: MAX_LABEL - 33]}~{suffix}"
+    return f"{storable[: MAX_LABEL - 33]}~{hashlib.sha256(utf8(text)).hexdigest()[:32]}"
+
+
+def _is_secret(text: str) -> bool:
+    if "/" not in text or ("@" not in text and "=" not in text):
+        return False
+    from .urls import holds_credentials
+
+    return holds_credentials(text)
 
 
 def name_of(value: object) -> str:

@@ -198,7 +198,7 @@ class Worker:
             self.unjudged[reason] += 1
             if self.unjudged[reason] == 1 and reason in UNJUDGED:
                 log.warning(
-                    "document %r passes unjudged: %s. Others like it are only counted",
-                    batch.labels[at],
+                    "the record at %r passes unjudged: %s. Others like it are only counted",
+                    f"{batch.origins.sources[at]}:{batch.origins.positions[at]}",
                     UNJUDGED[reason],
                 )
