@@ -6,6 +6,11 @@
 
 /* A key that very many documents share is boilerplate: rank what it finds this many bits further. */
 #define CROWDED_PENALTY 16
+/* What a rare tight key finds ranks ahead of all else, with a gap below zero. */
+#define TIGHT_BONUS (FS_OUTLINE_WORDS * 64 + 1)
+/* When even the last candidate is this near, they are copies of a template, and the outline cannot
+ * tell the parent from the rest. Reading them all would treble the work and find nothing. */
+#define TEMPLATE_GAP 80
 
 static int in_sight(const fs_slot *slot, const fs_head *head, int64_t window)
 {
@@ -44,7 +49,7 @@ static void offer(fs_candidates *kept, const fs_index *index, const fs_slot *slo
 }
 
 void fs_candidates_by_keys(const fs_index *index, const fs_head *head, int64_t window, int reach,
-                           fs_candidates *candidates)
+                           int tight_keys, fs_candidates *candidates)
 {
     enum { KEYS = sizeof head->keys / sizeof *head->keys, RECENT = 64 };
     uint32_t slots[KEYS][FS_KEY_DEPTH];
@@ -72,9 +77,13 @@ void fs_candidates_by_keys(const fs_index *index, const fs_head *head, int64_t w
                 int gap = 0;
                 for (int word = 0; word < FS_OUTLINE_WORDS; word++)
                     gap += fs_hamming(slot->outline[word], head->outline[word]);
+                int weight = crowded ? CROWDED_PENALTY : key < tight_keys ? -TIGHT_BONUS : 0;
                 if (gap <= reach && in_sight(slot, head, window))
-                    offer(candidates, index, slot, gap + crowded * CROWDED_PENALTY);
+                    offer(candidates, index, slot, gap + weight);
             }
+    if (tight_keys && candidates->capped && candidates->best[candidates->count - 1].gap < TEMPLATE_GAP)
+        while (candidates->count && candidates->best[candidates->count - 1].gap >= 0)
+            candidates->count--;
 }
 
 fs_status fs_candidates_by_simhash(const fs_index *index, const fs_head *head, int64_t window,

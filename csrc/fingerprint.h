@@ -8,6 +8,7 @@
 /* python: begin */
 #define FS_SCHEME 1
 #define FS_MAX_KEYS 18
+#define FS_TIGHT_KEYS 3 /* the first keys of a text, which stay rare among copies of a template */
 #define FS_OUTLINE_WORDS 4
 
 typedef enum {

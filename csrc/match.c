@@ -96,7 +96,8 @@ static fs_note match_resemblance(fs_judge *judge, const fs_head *head)
         int reach = policy->method == FS_TITLE
                         ? fs_title_reach(print_at_hand(judge)->sketch_size, policy->threshold)
                         : fs_outline_reach(policy->strictness);
-        fs_candidates_by_keys(judge->index, head, policy->window, reach, &candidates);
+        int tight_keys = policy->method == FS_TEXT ? FS_TIGHT_KEYS : 0;
+        fs_candidates_by_keys(judge->index, head, policy->window, reach, tight_keys, &candidates);
     }
 
     fs_note miss = {0};

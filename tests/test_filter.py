@@ -136,6 +136,13 @@ def test_a_closed_pipe_loses_nothing(feed, db, count):
     ]
 
 
+def test_a_reader_that_stalls_and_then_dies_loses_nothing(feed, tmp_path):
+    feed.write_bytes(jsonl(STREAM[:3]))
+    with start("filter", feed, "--db", tmp_path / "seen.db", *FIELDS) as process:
+        assert process.wait() == 0
+    assert run("filter", feed, "--db", tmp_path / "seen.db").ids == NOVEL[:3]
+
+
 def test_a_full_disk_loses_nothing(feed, db):
     with (
         open("/dev/full", "wb") as full,

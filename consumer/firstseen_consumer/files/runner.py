@@ -5,6 +5,7 @@ from collections.abc import Generator
 
 import orjson
 
+from firstseen import delivery
 from firstseen.delivery import Origins
 from firstseen.documents import Unjudged
 from firstseen.keyspace import Keyspace
@@ -50,8 +51,9 @@ def _lines(verdicts: list[Verdict]) -> bytes:
 def run_files(
     seen: Keyspace, sources: list[Source], format: str | None, output: Output, log: Sink | None
 ) -> Generator[list[Verdict], None, None]:
-    """Gives each batch's verdicts once it is delivered. `log` receives them as JSON lines."""
+    """Gives each batch's verdicts once it is written. `log` receives them as JSON lines."""
     checked = False
+    written: dict[Source, delivery.Batch] = {}
     with seen.run() as run:
         for batch in formats.read(sources, format, columns(seen)):
             output.check(batch.form)
@@ -68,9 +70,11 @@ def run_files(
             if log:
                 log.write(_lines(verdicts))
                 log.settle()
-            output.sink.settle()
-            if stored:
-                run.delivered(stored)
+            if stored and stored.matters:
+                written[batch.form.source] = stored  # it stands for the source's earlier ones too
+            if output.sink.settle():
+                while written:
+                    run.delivered(written.popitem()[1])
             yield verdicts
     if log:
         log.write(b"")  # an input without records leaves no verdicts of an earlier run

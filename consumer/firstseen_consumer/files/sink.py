@@ -11,8 +11,8 @@ import time
 
 from firstseen.errors import Error, UsageError
 
-# A reader that is alive but has taken nothing for this long is trusted with what its pipe holds.
-# Waiting for ever would hang a parent that reads only after we exit.
+# How long to wait for a reader that takes nothing. Waiting for ever would hang a parent that reads
+# only after we exit.
 _PATIENCE_SECONDS = 5.0
 
 
@@ -55,16 +55,17 @@ class Sink:
             except OSError as error:
                 raise self._failure(error) from None
 
-    def settle(self) -> None:
-        """Return once a file has reached the disk, or a pipe's reader has taken everything."""
+    def settle(self) -> bool:
+        """Whether all is safe: a file has reached the disk, or a pipe's reader has taken it."""
         if self._unsettled and stat.S_ISREG(self._mode):
             try:
                 os.fsync(self._descriptor)
             except OSError as error:
                 raise self._failure(error) from None
-        elif self._unsettled and stat.S_ISFIFO(self._mode):
-            self._drain()
+        elif self._unsettled and stat.S_ISFIFO(self._mode) and not self._drain():
+            return False
         self._unsettled = False
+        return True
 
     def earlier(self, size: int) -> tuple[bytes, bytes]:
         """The first `size` bytes and the last four of a file that we are appending to."""
@@ -81,7 +82,7 @@ class Sink:
         count = fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4))
         return int.from_bytes(count, sys.byteorder)
 
-    def _drain(self) -> None:
+    def _drain(self) -> bool:
         """A write that fits the pipe's buffer succeeds even if the reader leaves without it."""
         before, since = 0, 0.0
         while unread := self._unread():
@@ -89,10 +90,11 @@ class Sink:
                 before, since = unread, time.monotonic()
             waited = time.monotonic() - since
             if waited > _PATIENCE_SECONDS:
-                return
+                return False
             if self._events.poll(0) and self._unread():
                 raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
             time.sleep(min(waited + 0.0001, 0.02))
+        return True
 
     def _failure(self, error: OSError) -> Error:
         return Error(
