@@ -14,8 +14,8 @@ endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
-file(GLOB core_sources CONFIGURE_DEPENDS csrc/*.c)
-file(GLOB core_headers CONFIGURE_DEPENDS csrc/*.h)
+file(GLOB core_sources CONFIGURE_DEPENDS csrc/*/*.c)
+file(GLOB core_headers CONFIGURE_DEPENDS csrc/*/*.h)
 
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC csrc)
@@ -29,7 +29,7 @@ python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_BINARY_DIR}/_co
 target_link_libraries(_core PRIVATE core)
 install(TARGETS _core DESTINATION firstseen)
 
-add_library(sqlite_extension MODULE csrc/sqlite/extension.c)
+add_library(sqlite_extension MODULE csrc/sql/sqlite/extension.c)
 target_compile_options(sqlite_extension PRIVATE -Wall -Wextra -Wshadow -Werror)
 target_link_libraries(sqlite_extension PRIVATE core)
 # SQLite tries this suffix when a path is given without one.

@@ -1,7 +1,7 @@
 # Each target does its own set-up. docs/development.md describes them.
 
 BIN := .venv/bin
-SOURCES := pyproject.toml CMakeLists.txt $(wildcard csrc/*.* csrc/*/*.* dbext/postgres/*.sql)
+SOURCES := pyproject.toml CMakeLists.txt $(wildcard csrc/*/*.* csrc/*/*/*.* dbext/postgres/*.sql)
 
 .PHONY: help demo test lint format test-packaging check-deploy bench soak fuzz clean
 .NOTPARALLEL:

@@ -29,7 +29,7 @@ def build(target, sources, compiler="gcc", flags=("-O2",)):
         return output
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_one, sorted(CSRC.glob("*.c"))))
+        objects = list(pool.map(compile_one, sorted(CSRC.glob("*/*.c"))))
     subprocess.run([*command, *sources, *objects, "-lm", "-o", target], check=True)
     return target
 

@@ -17,7 +17,7 @@ from sql_extensions import ROOT, shell, shell_rows
 
 
 def test_our_declarations_agree_with_sqlites_header(tmp_path):
-    header = ROOT / "csrc/sqlite/routines.h"
+    header = ROOT / "csrc/sql/sqlite/routines.h"
     routines = re.findall(r"^    \w.*?\(\*(\w+)\)\(", header.read_text(), re.MULTILINE)
     constants = re.findall(r"FS_(SQLITE_\w+) =", header.read_text())
     assert (len(routines), len(constants)) == (12, 9)

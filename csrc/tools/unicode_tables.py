@@ -1,4 +1,4 @@
-"""Write csrc/unicode_tables.inc from the Unicode Character Database.
+"""Write csrc/text/unicode_tables.inc from the Unicode Character Database.
 
     python csrc/tools/unicode_tables.py /usr/share/unicode
 
@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 VERSION = "15.0.0"
-TARGET = Path(__file__).resolve().parent.parent / "unicode_tables.inc"
+TARGET = Path(__file__).resolve().parent.parent / "text/unicode_tables.inc"
 BLOCK = 64
 GROUP = 64
 

@@ -1,4 +1,4 @@
-"""Running the decision (csrc/decide.c) on a batch, and answering what it asks for."""
+"""Running the decision (csrc/decide/decide.c) on a batch, and answering what it asks for."""
 
 import struct
 from collections.abc import Callable, Sequence

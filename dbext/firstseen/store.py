@@ -17,7 +17,7 @@ ENTRIES_OF_KEYSPACE = f"""
 
 
 def head_field(head: bytes, name: str) -> int:
-    """One of the 64-bit fields of a stored head (csrc/entry.h)."""
+    """One of the 64-bit fields of a stored head (csrc/decide/entry.h)."""
     at = ffi.offsetof("fs_head", name)
     return int.from_bytes(head[at : at + 8], "little")
 

@@ -1,7 +1,7 @@
 # make -C dbext/postgres install, or from an empty folder: make -f path/to/this/Makefile install
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 CSRC := $(HERE)../../csrc
-CORE := $(notdir $(patsubst %.c,%.o,$(wildcard $(CSRC)/*.c)))
+CORE := $(notdir $(patsubst %.c,%.o,$(wildcard $(CSRC)/*/*.c)))
 
 EXTENSION = firstseen
 MODULE_big = firstseen
@@ -18,8 +18,8 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-vpath %.c $(CSRC) $(CSRC)/postgres
-$(OBJS): $(wildcard $(CSRC)/*.h)
+vpath %.c $(wildcard $(CSRC)/*/) $(CSRC)/sql/postgres
+$(OBJS): $(wildcard $(CSRC)/*/*.h)
 $(CORE): override CFLAGS += -fvisibility=hidden -fstrict-aliasing -fno-wrapv
 
 firstseen--1.sql: $(HERE)plain.sql $(HERE)functions.sql

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "digest.h"
-#include "fingerprint.h"
-#include "kernels.h"
-#include "sha256.h"
-#include "simhash.h"
+#include "base/kernels.h"
+#include "base/sha256.h"
+#include "text/digest.h"
+#include "text/fingerprint.h"
+#include "text/simhash.h"
 
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(1)))

@@ -1,7 +1,7 @@
 /* Fuzz targets for the indexes and the decision. */
-#include "decide.h"
+#include "base/kernels.h"
+#include "decide/decide.h"
 #include "fuzz.h"
-#include "kernels.h"
 
 void fuzz_hamming_index(input *in)
 {

@@ -1,10 +1,10 @@
 /* Fuzz targets for what reads text and sketches. */
-#include "digest.h"
+#include "base/kernels.h"
+#include "rules/title.h"
+#include "rules/title_groups.h"
+#include "text/digest.h"
+#include "text/simhash.h"
 #include "fuzz.h"
-#include "kernels.h"
-#include "simhash.h"
-#include "title.h"
-#include "title_groups.h"
 
 static const char *const NAMES[] = {"url", "host", "title"};
 

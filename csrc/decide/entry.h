@@ -1,0 +1,58 @@
+/* The stored head of an entry: the part of it that the index is built from. */
+#ifndef FS_ENTRY_H
+#define FS_ENTRY_H
+
+#include "text/fingerprint.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "heads are stored as they lie in memory, which the format fixes as little-endian"
+#endif
+
+/* python: begin */
+/* An entry's number is its scope's id, shifted by this, plus its place in the scope's log. */
+#define FS_SEQUENCE_BITS 36
+
+typedef enum {
+    FS_NOVEL,
+    FS_DROPPED,
+    FS_TOMBSTONE, /* a request to forget; it ends the history of its id or key */
+    FS_FORGET     /* takes one novel entry out of matching */
+} fs_kind;
+
+/* Stored up to `outline` when there are no keys, else up to the last key. */
+typedef struct {
+    uint64_t number;
+    uint64_t token;  /* random, shared by the entries of one commit */
+    int64_t time;    /* milliseconds since 1970 */
+    uint64_t source; /* with `position`, the origin */
+    int64_t position;
+    uint64_t handles[2]; /* hashes of the id and of the Kafka key; 0 for none */
+    uint64_t simhash;    /* for FS_FORGET, the number of the entry forgotten */
+    uint32_t digest;     /* its first four bytes */
+    uint8_t kind;
+    uint8_t replayable; /* the origin may be read again, and then gets the same verdict */
+    uint16_t key_count;
+    uint64_t outline[FS_OUTLINE_WORDS];
+    uint32_t keys[20]; /* the fingerprint's, and one for the URL */
+} fs_head;
+/* python: end */
+
+_Static_assert(sizeof(fs_head) == 184 && FS_MAX_KEYS < 20, "the stored format fixes the layout");
+
+enum { FS_BY_ID, FS_BY_KEY };
+
+static inline size_t fs_head_size(const fs_head *head)
+{
+    return head->key_count ? offsetof(fs_head, keys) + sizeof(uint32_t) * head->key_count
+                           : offsetof(fs_head, outline);
+}
+
+static inline uint64_t fs_scope_of(uint64_t number)
+{
+    return number >> FS_SEQUENCE_BITS;
+}
+
+/* Copies the head that `bytes` begins with and returns its size, or 0 if it is damaged. */
+size_t fs_head_read(fs_head *head, const char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,92 @@
+#include "fingerprint.h"
+
+#include "rules/markup.h"
+#include "rules/sketch.h"
+#include "rules/title.h"
+#include "digest.h"
+#include "simhash.h"
+
+/* What a batch reuses from one document to the next. */
+typedef struct {
+    const fs_recipe *recipe;
+    fs_text *names, *values;
+    fs_tokens tokens;
+    fs_buffer scratch, sketches;
+} workspace;
+
+static int sketch(workspace *w, fs_print *print)
+{
+    if (w->recipe->method == FS_TITLE)
+        return fs_title_sketch(&w->tokens, w->values, print, &w->sketches);
+    if (w->recipe->method != FS_TEXT)
+        return 0;
+    if (fs_ignore_markup(&w->tokens, w->values, w->recipe->fold_digits, &w->scratch))
+        return -1;
+    return fs_sketch(&w->tokens, print, &w->sketches, &w->scratch);
+}
+
+static int fingerprint(workspace *w, fs_print *print)
+{
+    const fs_recipe *recipe = w->recipe;
+    uint32_t digested = recipe->method == FS_TITLE ? 1 : recipe->fields;
+    int filled = fs_digest_in(&w->scratch, w->names, w->values, digested, print->digest);
+    if (filled <= 0) {
+        *print = (fs_print){.empty = 1};
+        return filled;
+    }
+    if (fs_tokenise(&w->tokens, w->values, recipe->fields, recipe->fold_digits))
+        return -1;
+    print->simhash = fs_simhash_of(&w->tokens);
+    print->sketch_at = w->sketches.size;
+    w->scratch.size = 0;
+    int failed = sketch(w, print);
+    print->sketch_size = (uint32_t)(w->sketches.size - print->sketch_at) - print->trace_size;
+    return failed;
+}
+
+static int fingerprint_all(workspace *w, const char *values, const uint32_t *sizes, fs_prints *out)
+{
+    const fs_recipe *recipe = w->recipe;
+    for (uint32_t f = 0; f < recipe->fields; f++)
+        w->names[f] = (fs_text){recipe->names[f], strlen(recipe->names[f])};
+    for (uint32_t i = 0; i < out->count; i++) {
+        for (uint32_t f = 0; f < recipe->fields; f++, values += *sizes++)
+            w->values[f] = (fs_text){values, *sizes};
+        if (fingerprint(w, &out->prints[i]))
+            return -1;
+    }
+    return 0;
+}
+
+fs_prints *fs_fingerprint(const fs_recipe *recipe, const char *values, const uint32_t *sizes,
+                          uint32_t count)
+{
+    fs_prints *out = calloc(1, sizeof *out + count * sizeof(fs_print));
+    if (!out)
+        return NULL;
+    out->count = count;
+    out->prints = (fs_print *)(out + 1);
+
+    workspace w = {.recipe = recipe,
+                   .names = calloc(recipe->fields, sizeof(fs_text)),
+                   .values = calloc(recipe->fields, sizeof(fs_text))};
+    int failed = !w.names || !w.values || !fs_reserve(&w.sketches, 0) ||
+                 fingerprint_all(&w, values, sizes, out);
+    out->sketches = w.sketches.bytes;
+    free(w.names);
+    free(w.values);
+    free(w.scratch.bytes);
+    fs_tokens_free(&w.tokens);
+    if (failed) {
+        fs_prints_free(out);
+        return NULL;
+    }
+    return out;
+}
+
+void fs_prints_free(fs_prints *prints)
+{
+    if (prints)
+        free(prints->sketches);
+    free(prints);
+}
