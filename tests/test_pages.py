@@ -8,6 +8,7 @@ HEADERS = "HTTP/1.1 200 OK\r\nDate: Wed, 04 Mar 2026 09:{}:00 GMT\r\nServer: a\r
 NOTICE = texts.document(0, words=400)["body"]
 STORY, OTHER = (texts.document(number, words=200)["body"] for number in (1, 2))
 BRIEF, OTHER_BRIEF = (texts.document(number, words=25)["body"] for number in (3, 4))
+HEADED = f"<article><h1>Daily briefing</h1>{texts.document(5, words=150)['body']}</article>"
 
 
 def page(content, title="Gazette", script=""):
@@ -46,6 +47,13 @@ def test_two_captures_of_a_page_are_one_document(capture):
         lambda n: page(f"<main>{('Shut today.', 'Open today.')[n]}</main>"),
         lambda n: page(f"<article><h1>Widget</h1>Price {n}, in stock</article>"),
         lambda n: page(f"<div>{(STORY, OTHER)[n]}</div><article>{BRIEF}</article>"),
+        lambda n: page(f"{HEADED}<article><h1>News</h1>{(STORY, OTHER)[n]}</article>"),
+        lambda n: page(f"{HEADED}<section>{(STORY, OTHER)[n]}</section>"),
+        lambda n: page(f"<main>{HEADED}<article>{(STORY, OTHER)[n]}</article></main>"),
+        lambda n: page(
+            f"<main><article><h1>Featured</h1>{NOTICE}</article>"
+            f"<article><h1>News</h1>{(BRIEF, OTHER_BRIEF)[n]}</article></main>"
+        ),
         lambda n: page(f"<main><img src={n}.jpg></main>"),
         lambda n: page("<main>Loading</main>", script=f"article={n}"),
         lambda n: page("<video></video>", title=("Otters at play", "Storm hits the pier")[n]),
@@ -72,7 +80,8 @@ def test_two_pages_of_a_template_are_two_documents(capture):
     ],
 )
 def test_headline_and_main_text(headers):
-    capture = page(f"<article><h1>Caf&eacute; opens</h1><p><b>{BRIEF}</b></p></article>")
+    article = f"<article><h1>Caf&eacute; opens</h1><p><b>{BRIEF}</b></p></article>"
+    capture = page(f"<main>{article}</main>")
     assert pages.parts(headers + capture) == ("Café opens\nGazette", f"Café opens\n\n{BRIEF}")
 
 

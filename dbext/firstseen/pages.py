@@ -40,6 +40,8 @@ _COSTLY = re.compile(
 )
 _MUST_CLOSE = (b"div", b"span", b"body", b"html")
 _TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
+_MAIN = "main,[role=main]"
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
@@ -63,10 +65,20 @@ def parts(capture: str) -> tuple[str, str]:
         title, heading = tree.title or "", tree.body.query_selector("h1")
         shown = (heading.text or "").strip() if heading else ""
         headline = title if shown in title else f"{shown}\n{title}"
-        if text := _main_text(tree, tree.body, heading):
+        if article := heading.closest("article") if heading else None:
+            text, rest = _headed_article(tree, tree.body, article)
+        else:
+            text, rest = _main_text(tree, tree.body), ""
+        if text and rest:
+            return "", _word(repr((headline, text, _FIGURE.sub("0", rest))))
+        if text:
             return headline, text
-    markup = capture.strip().encode(errors="surrogatepass")
-    return "", hashlib.sha256(markup).hexdigest().translate(_LETTERS)
+    return "", _word(capture.strip())
+
+
+def _word(text: str) -> str:
+    """One word, without digits to fold, that no other text gives."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest().translate(_LETTERS)
 
 
 def _parse(html: str) -> HTMLTree | None:
@@ -83,15 +95,30 @@ def _parse(html: str) -> HTMLTree | None:
     return HTMLTree.parse_from_bytes(markup)
 
 
-def _main_text(tree: HTMLTree, body: ElementNode, heading: ElementNode | None) -> str:
+def _headed_article(tree: HTMLTree, body: ElementNode, article: ElementNode) -> tuple[str, str]:
+    """Its text, and the text around it if that may be the page's own.
+
+    The article may be a promotion, a standfirst or the question that opens every page of a thread.
+    """
+    if (main := article.closest(_MAIN)) and main.tag not in ("article", "body", "html"):
+        body.replace_children(main)
+    article.remove()
+    rest, rival = _extract(tree), body.query_selector("article h1")
+    body.replace_children(article)
+    text = _extract(tree)
+    if len(text.encode()) < ENOUGH_IN_AN_ARTICLE:
+        return "", ""
+    return text, rest if rival or 2 * len(rest) > len(text) else ""
+
+
+def _main_text(tree: HTMLTree, body: ElementNode) -> str:
     """Empty when what was found may be the site's rather than the page's."""
     # The extractor keeps notices and teasers, which can outweigh a short article, so it is given
     # only what the page marks as its content.
-    article = heading.closest("article") if heading else None
-    if content := article or _only(body, "main,[role=main]"):
-        body.replace_children(content)
+    if main := _only(body, _MAIN):
+        body.replace_children(main)
     text = _extract(tree)
-    if not article and (article := _only(body, "article")):
+    if article := _only(body, "article"):
         # This is either the content or a teaser. Unless it is most of the text, there's no telling.
         body.replace_children(article)
         if 2 * len(_extract(tree)) < len(text):
