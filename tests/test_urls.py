@@ -69,6 +69,8 @@ def test_addresses_that_only_look_alike_stay_apart():
         "https://example.org/#id_token=hunter2",
         "https://example.org/f?X-Amz-Signature=hunter2",
         "https://example.org/go?to=https://ana:hunter2@example.org/",
+        "https://example.org/go?to=https%3A%2F%2Fana%3Ahunter2%40example.org%2F",
+        "https://example.org/go?to=https%3A%2F%2Fexample.org%2F%3Fapi_key%3Dhunter2",
     ],
 )
 @pytest.mark.parametrize("strict", [False, True])

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterable
 from functools import lru_cache
+from urllib.parse import unquote
 
 import ada_url
 
@@ -114,6 +115,11 @@ def _join(host: str, path: str, query: str, fragment: str, tracking: tuple[str, 
 
 def holds_credentials(text: str) -> bool:
     """Whether a URL anywhere in `text` has a user name, a password or a secret parameter."""
+    # A redirector or a proxy carries another URL escaped in a parameter.
+    return _shows_credentials(text) or ("%" in text and _shows_credentials(unquote(text)))
+
+
+def _shows_credentials(text: str) -> bool:
     if "@" in text and (_USERINFO.search(text) or _BARE_USERINFO.match(text)):
         return True
     return _SECRET_PARAMETER.search(text) is not None
