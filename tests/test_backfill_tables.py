@@ -184,3 +184,20 @@ def test_an_empty_table(own):
     own.execute("CREATE TABLE docs (id integer PRIMARY KEY, title text, body text)")
     assert dry_run(own.db, "docs", fields=FIELDS)["collapse"] == {"raw": 0, "normalised": 0}
     assert (own.backfill()["rows"], own.kept()) == (0, [])
+
+
+def test_a_view_that_followed_a_renamed_table_is_refused(own):
+    own.create(lettered("aa"))
+    own.backfill()
+    own.execute("ALTER TABLE docs RENAME TO old")
+    own.create(lettered("abb"))
+    with pytest.raises(UsageError, match="shows another table"):
+        own.backfill()
+    with pytest.raises(UsageError, match="shows another table"):
+        restore(own.db, run=1)
+    own.execute("DROP VIEW docs_kept")
+    if own.dialect == "sqlite":
+        own.execute("DROP TRIGGER docs_marks_follow")
+    own.execute("DROP TABLE docs_marks")
+    own.backfill()
+    assert own.kept() == [1, 2]

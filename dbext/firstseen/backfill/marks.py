@@ -41,6 +41,28 @@ class Marks:
         self.sql = table.beside(MARKS)
         self._of_row = key.matches(key.in_table())
         self._of_key = key.matches(["?"] * len(key.columns))
+        if table.has_beside(KEPT) and self._view_followed_a_rename():
+            raise UsageError(
+                f"the view {table.name_beside(KEPT)!r} shows another table, which was called "
+                f"{table.name!r} before. Drop it, and in SQLite the trigger "
+                f"{table.name_beside('marks_follow')!r}. Unless the new table has the same rows, "
+                f"drop {table.name_beside(MARKS)!r} too"
+            )
+
+    def _view_followed_a_rename(self) -> bool:
+        table = self._table
+        if self._db.dialect == "postgres":
+            return not self._db.execute(
+                "SELECT 1 FROM pg_rewrite r JOIN pg_depend d ON d.objid = r.oid "
+                "AND d.classid = 'pg_rewrite'::regclass "
+                "WHERE r.ev_class = ?::text::regclass AND d.refobjid = ?::text::regclass",
+                [table.beside(KEPT), table.sql],
+            )
+        return not self._db.execute(
+            "SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE "
+            "AND instr(lower(sql), lower(?))",
+            [table.name_beside(KEPT), f"FROM {table.sql} t"],
+        )
 
     def create(self) -> None:
         table, key, db = self._table, self._key, self._db
