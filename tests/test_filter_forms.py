@@ -204,6 +204,8 @@ def test_another_encoding_is_named_and_then_kept(filtered, option, codec, mark):
         ("x.json", array(DOCUMENTS[0], indent=1), [], "several lines"),
         ("x.json", array(DOCUMENTS) * 2, [], "after its array"),
         ("x.txt", b"some\nprose\n", [], "--format"),
+        ("feed", b'<?xml version="1.0"?>\n<a>\n<b>\n</b>\n<b>\n</b>\n</a>\n', [], "is XML"),
+        ("page", b"<!DOCTYPE html>\n<p>\n<p>\n", [], "--format text"),
         ("x.xlsx", b"PK\x03\x04 and so on", [], "spreadsheet"),
         ("x.gz", gzip.compress(b"")[:12], [], "ends too soon"),
         ("x.gz", b"\x1f\x8b is not enough", [], "damaged gzip"),
@@ -233,3 +235,24 @@ def test_vectors_in_a_table(filtered):
     rows = b'title,body,v\na,b,"[1, 0]"\nc,d,"[1, 0.001]"\ne,f,\n'
     filtered("x.csv", rows, "--vector-field", "v", "--vector-model", "m", "--vector-drop")
     assert verdicts("novel") == [(True,), (False,), (True,)]
+
+
+@pytest.mark.parametrize("label", [b"Title,Sales in May\n", b"Title,Sales in May,\n,,\n"])
+def test_a_labelled_title_is_not_the_header(filtered, label):
+    kept = label + b"shop,title,body\n1,a,x\n1,b,title\n"
+    assert filtered("x.csv", kept + b"2,a,z\n", fields=["--field", "title"]).out == kept
+
+
+def test_a_table_whose_only_field_is_optional(filtered):
+    fields = ["--field", "title", "--optional-field", "title"]
+    assert filtered("x.csv", b"id,title\n1,a\n2,a\n", fields=fields).out == b"id,title\n1,a\n"
+
+
+def test_an_array_need_not_start_with_an_object(filtered):
+    assert json.loads(filtered("x.json", array([None, *DOCUMENTS])).out) == [None, *NOVEL]
+    pairs = [[1, 2], [1, 3]]
+    assert json.loads(filtered("x", array(pairs, indent=1), fields=[]).out) == pairs
+
+
+def test_gzip_may_be_padded(filtered):
+    assert filtered("x.gz", gzip.compress(jsonl(DOCUMENTS)) + bytes(512)).out == jsonl(NOVEL)

@@ -91,7 +91,7 @@ class Array(Form):
         if self._closed and rest.strip():
             raise UsageError(
                 f"{self.source.name} goes on after its array ends, at element {self.position - 1}. "
-                "Give one array a file, or one object a line with --format jsonl."
+                "Give one array a file, or name its form: --format jsonl or --format text."
             )
         if final and not self._closed:
             raise UsageError(

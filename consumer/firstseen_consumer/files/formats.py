@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 _SUFFIXES = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".csv": "csv", ".tsv": "tsv"}
 
-_ARRAY = re.compile(rb'\s*\[\s*(?:[{"]|\]\s*\Z)')
+_ARRAY = re.compile(rb'\s*\[(?:[ \t]*[\r\n]|\s*(?:[{"]|null\s*,|\]\s*\Z))')
+_MARKUP = re.compile(rb"\s*<(?:\?xml|!doctype|html|rss|feed)\s*?[\s>]", re.IGNORECASE)
 _OBJECT = re.compile(rb'\s*\{\s*["}]')
 _OBJECT_LINE = re.compile(rb'(?:^|\r)[ \t]*\{[ \t]*["}]', re.MULTILINE)
 _STRING_LINE = re.compile(rb'\s*"(?:[^"\\\n]++|\\.)*+"[ \t]*[\r\n]')
@@ -54,6 +55,11 @@ def _form(source: Source, head: bytes, asked: str | None, columns: Columns) -> F
     format = asked or _SUFFIXES.get(suffix)
     looks_json = _ARRAY.match(head) or _OBJECT.match(head)
     if format is None:
+        if _MARKUP.match(head):
+            raise UsageError(
+                f"{source.name} is XML or HTML, which dropping lines would break. Export its "
+                "records as JSON or CSV, or pass --format text if each line is a document."
+            )
         if looks_json or (columns.required and _OBJECT_LINE.search(head)):
             format = "json"
         else:

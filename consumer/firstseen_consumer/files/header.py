@@ -46,6 +46,10 @@ def _width(header: Header) -> int:
     return sum(map(bool, header.cells))
 
 
+def _extent(header: Header) -> int:
+    return max(at for at, cell in enumerate(header.cells, 1) if cell)
+
+
 def _named(header: Header, fields: tuple[str, ...]) -> int:
     return len({cell.casefold() for cell in header.cells} & {name.casefold() for name in fields})
 
@@ -57,6 +61,10 @@ def find(lines: list[str], columns: Columns, delimiter: str) -> Header | None:
     if not needed or not headers:
         return None
     first = min(headers, key=lambda header: header.end)
+    if _extent(first) == _width(first) == 2:
+        # A label and its value, as in "Title,Sales in May", stand above a wider header.
+        wider = (h for h in headers if h.delimiter == first.delimiter and _extent(h) > 2)
+        return next(wider, first)
     if _width(first) > 1:
         return first
     return min(headers, key=lambda header: (_width(header) == 1, header.end))
@@ -70,7 +78,9 @@ def not_found(name: str, lines: list[str], columns: Columns, delimiter: str) -> 
     likeliest = max(_candidates(lines, delimiter), key=likelihood)
     listed = ", ".join(cell[:40] for cell in likeliest.cells[:50] if cell)
     if not columns.required:
-        return UsageError(f"name the columns to compare with --field. {name} has: {listed}")
+        return UsageError(
+            f"name the columns to compare with --field, or --url-field. {name} has: {listed}"
+        )
     missing = ", ".join(
         repr(field) for field in columns.required if not _named(likeliest, (field,))
     )

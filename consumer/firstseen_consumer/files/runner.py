@@ -21,6 +21,7 @@ from firstseen_consumer.files.source import Source
 def columns(seen: Keyspace) -> Columns:
     recipe = seen.recipe
     required = tuple(name for name in recipe.reads if name not in recipe.optional_fields)
+    required = required or tuple(recipe.reads)  # something must tell a table's header
     optional = tuple(name for name in (*seen.reads, "id") if name not in required)
     return Columns(required, optional, recipe.vector_field)
 

@@ -101,6 +101,8 @@ class Source:
                 text = b""
                 while chunk:
                     if member.eof:
+                        if not (chunk := chunk.lstrip(b"\0")):  # gzip allows padding
+                            break
                         member = zlib.decompressobj(wbits=31)
                     text += member.decompress(chunk, CHUNK_BYTES - len(text))
                     chunk = member.unused_data if member.eof else member.unconsumed_tail
