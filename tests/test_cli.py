@@ -174,3 +174,13 @@ def test_looking_creates_nothing(command, postgres_url):
     database = connect(postgres_url)
     assert not database.has_table("firstseen_keyspaces")
     database.close()
+
+
+def test_a_misspelled_variable_is_refused_and_others_are_left_alone(monkeypatch):
+    command = ["filter", "--db", ":memory:", *FIELDS]
+    for name in ("PORT", "SERVICE_HOST", "SASL_PASSWORD", "SOURCE_FIELD"):
+        monkeypatch.setenv(f"FIRSTSEEN_{name}", "x")
+    assert run(*command, stdin=STORIES).ids == ["a"]
+    run("report", "--out", "-", *FIELDS, "--source-field", "id", stdin=STORIES)
+    monkeypatch.setenv("FIRSTSEEN_SCOPE_FEILD", "tenant")
+    assert "Did you mean FIRSTSEEN_SCOPE_FIELD?" in run(*command, stdin=STORIES, code=2).err

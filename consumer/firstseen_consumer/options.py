@@ -61,6 +61,11 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         logs.configure(ctx.params.pop("log_format"), ctx.params.pop("log_level"))
+        ours = {str(option.envvar) for option in self.params}
+        if others := {name for name in os.environ if name.startswith("FIRSTSEEN_")} - ours:
+            from firstseen_consumer import config
+
+            config.refuse_misspelled(ctx, others, ours)
         return super().invoke(ctx)
 
 
