@@ -206,6 +206,7 @@ def test_another_encoding_is_named_and_then_kept(filtered, option, codec, mark):
         ("x.txt", b"some\nprose\n", [], "--format"),
         ("feed", b'<?xml version="1.0"?>\n<a>\n<b>\n</b>\n<b>\n</b>\n</a>\n', [], "is XML"),
         ("page", b"<!DOCTYPE html>\n<p>\n<p>\n", [], "--format text"),
+        ("x.csv", b"title,body\na,b\nid,title,body\n1,c,d\n", [], "line 3, is a second header"),
         ("x.xlsx", b"PK\x03\x04 and so on", [], "spreadsheet"),
         ("x.gz", gzip.compress(b"")[:12], [], "ends too soon"),
         ("x.gz", b"\x1f\x8b is not enough", [], "damaged gzip"),
@@ -256,3 +257,14 @@ def test_an_array_need_not_start_with_an_object(filtered):
 
 def test_gzip_may_be_padded(filtered):
     assert filtered("x.gz", gzip.compress(jsonl(DOCUMENTS)) + bytes(512)).out == jsonl(NOVEL)
+
+
+def test_a_sentence_that_holds_the_name_of_the_only_column_is_no_header(filtered):
+    rows = b"text\nhello, there\nplain, text, please\nyes, thanks\nno, thanks\n"
+    assert filtered("x.csv", rows, fields=["--field", "text"]).out == rows
+    assert len(verdicts("id")) == 4
+
+
+def test_an_unnamed_index_column(filtered):
+    kept = b",title\n0,a\n1,title\n"
+    assert filtered("x.csv", kept + b"2,a\n", fields=["--field", "title"]).out == kept

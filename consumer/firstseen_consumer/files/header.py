@@ -54,20 +54,43 @@ def _named(header: Header, fields: tuple[str, ...]) -> int:
     return len({cell.casefold() for cell in header.cells} & {name.casefold() for name in fields})
 
 
+def _heads_a_table(header: Header, candidates: list[Header]) -> bool:
+    """Most rows below it are as wide, unlike below a sentence that happens to hold a name."""
+    below = [
+        len(row.cells)
+        for row in candidates
+        if row.delimiter == header.delimiter and row.end > header.end and any(row.cells)
+    ]
+    return 3 * below.count(len(header.cells)) >= 2 * len(below)
+
+
 def find(lines: list[str], columns: Columns, delimiter: str) -> Header | None:
-    """The first row that names every required field. A lone cell may be a title, so ranks last."""
+    """The first row that names every required field, unless it is a title above a wider one."""
     needed = len({name.casefold() for name in columns.required})
-    headers = [h for h in _candidates(lines, delimiter) if _named(h, columns.required) == needed]
+    candidates = list(_candidates(lines, delimiter))
+    headers = [row for row in candidates if _named(row, columns.required) == needed]
     if not needed or not headers:
         return None
-    first = min(headers, key=lambda header: header.end)
-    if _extent(first) == _width(first) == 2:
-        # A label and its value, as in "Title,Sales in May", stand above a wider header.
-        wider = (h for h in headers if h.delimiter == first.delimiter and _extent(h) > 2)
-        return next(wider, first)
-    if _width(first) > 1:
+    headers.sort(key=lambda header: (header.end, _width(header) == 1))
+    first = headers[0]
+    if needed == 1 and _extent(first) == 2:  # perhaps a label, as in "Title,Sales in May"
+        wider = [h for h in headers if h.delimiter == first.delimiter and _extent(h) > 2]
+    elif _width(first) == 1:
+        wider = [header for header in headers if _width(header) > 1]
+    else:
         return first
-    return min(headers, key=lambda header: (_width(header) == 1, header.end))
+    return next((header for header in wider if _heads_a_table(header, candidates)), first)
+
+
+def rearranges(cells: list[str], header: Header, columns: Columns) -> bool:
+    """Whether a later row is another table's header, with the required fields elsewhere."""
+    old, new = ([cell.casefold() for cell in row] for row in (header.cells, cells))
+    required = [name.casefold() for name in columns.required]
+    return (
+        len(set(old) & set(new) - {""}) > 1
+        and all(name in new for name in required)
+        and any(old.index(name) != new.index(name) for name in required)
+    )
 
 
 def not_found(name: str, lines: list[str], columns: Columns, delimiter: str) -> UsageError:

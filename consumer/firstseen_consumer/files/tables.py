@@ -31,6 +31,8 @@ class Table(Form):
         self._columns = columns
         self._delimiter = "\t" if tabs else ","
         self._names: list[str] = []
+        self._header = header.Header([], "", 0)
+        self._telltale = ""  # a required field as the header spells it
         self._damaged = False  # the last row was unreadable, so a short one may be a piece of it
         self._quoted = False
 
@@ -52,6 +54,8 @@ class Table(Form):
 
         records, documents, positions, end = [], [], [], 0
         for start, end, cells in self._rows(texts, final):
+            if cells and self._telltale in cells:
+                self._refuse_another_header(cells, self.position + start)
             if cells is None or any(cells):
                 record = b"".join(lines[start:end])
                 records.append(record)
@@ -94,10 +98,19 @@ class Table(Form):
                 raise header.not_found(name, searched or [""], self._columns, self._delimiter)
             return 0
         self._names = header.field_names(name, found, self._columns)
-        self._delimiter = found.delimiter
+        self._header, self._delimiter = found, found.delimiter
+        first = self._columns.required[0].casefold()
+        self._telltale = next(cell for cell in found.cells if cell.casefold() == first)
         self.opening = b"".join(lines[: found.end])
         self.description = f"a table with the header {found.delimiter.join(found.cells).lower()!r}"
         return found.end
+
+    def _refuse_another_header(self, cells: list[str], line: int) -> None:
+        if header.rearranges(cells, self._header, self._columns):
+            raise UsageError(
+                f"{self.source.name}, line {line}, is a second header with its columns in other "
+                "places. Filter each table by itself."
+            )
 
     def _rows(self, texts: list[str], final: bool) -> Iterator[Row]:
         starved: list[bool] = []
