@@ -168,3 +168,18 @@ def test_forget_lets_a_later_copy_pass_and_names_the_earlier_ones(db):
         assert [told["scope"] for told in seen.explain("a") if told["forgotten"]] == ["red"]
         verdicts = other.add([copy("d"), copy("e"), copy("f", "blue")])
         assert [verdict.parent for verdict in verdicts] == [None, "d", "a"]
+
+
+def test_a_busy_id_does_not_push_out_another_that_collides_with_it():
+    busy = [{"id": "40890", "text": f"version {n}"} for n in range(20)]
+    story = {"id": "21572", "text": "story"}
+    with firstseen.open(":memory:", fields="text", identity="id") as seen:
+        seen.add([story, *busy[:10]])
+        seen.add(busy[10:])
+        assert seen.add([story | {"text": "Story!"}])[0].rule == "changed"
+
+
+def test_a_new_title_at_the_same_url_is_a_change_to_its_id():
+    results = [{"id": 1, "url": "https://a.example/", "title": t} for t in ("Old", "New", "New")]
+    with firstseen.open(":memory:", preset="search", identity="id") as seen:
+        assert [verdict.rule for verdict in seen.add(results)] == [None, "changed", "url"]

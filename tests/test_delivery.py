@@ -151,3 +151,46 @@ def test_processes_that_start_together_give_one_winner(db, request):
 
 def test_the_same_behind_pgbouncer(pgbouncer_url, request):
     race(pgbouncer_url, request)
+
+
+def test_a_recreated_topics_tombstone_is_no_replay_of_another_keys(db):
+    with firstseen.open(db) as seen, seen.run("group") as run:
+        add(run, [TOMBSTONE, "story"], keys=[b"other", b"key"])
+        assert add(run, [TOMBSTONE, "new", "story"], keys=[b"key"] * 3)[1] == [True] * 3
+
+
+def test_delivering_a_batch_covers_the_earlier_ones_and_no_later_one(db):
+    with firstseen.open(db) as seen:
+        with seen.run() as run:
+            texts = {"a": "one", "b": "two", "c": "", "d": "four"}
+            batches = [run.prepare([text], Origins([name], [0])) for name, text in texts.items()]
+            batches.append(run.prepare(["five"], Origins(["b"], [0])))
+            for batch in batches:
+                run.add(batch)
+            run.delivered(batches[2])
+            with pytest.raises(firstseen.UsageError, match="2 values"):
+                run.prepare(["a", "b"], Origins(["a"] * 2, [1]))
+        assert [v.novel for v in seen.add(["one", "four", "five"])] == [False, True, True]
+
+
+def test_a_group_that_had_delivered_after_all_stops_holding_others_up(db):
+    with firstseen.open(db, lock_timeout=0.5) as seen, seen.run("group") as run:
+        add(run, ["story"])
+        run.caught_up(["in/0"])
+        with pytest.raises(firstseen.StoreUnavailable, match="yet to deliver"):
+            seen.add(["story"])
+        run.rewind()
+        run.caught_up(["in/0"])
+        assert not seen.add(["story"])[0].novel
+
+
+def test_a_lease_is_renewed_while_its_owners_connection_is_busy(postgres_url, monkeypatch):
+    monkeypatch.setattr(owners, "LEASE_SECONDS", 2)
+    with firstseen.open(postgres_url) as seen, seen.run() as run:
+        add(run, ["story"])
+        with (
+            seen.db.mutex,
+            firstseen.open(postgres_url, lock_timeout=3) as other,
+            pytest.raises(firstseen.StoreUnavailable, match="yet to deliver"),
+        ):
+            other.add(["story"])

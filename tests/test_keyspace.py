@@ -75,7 +75,14 @@ def test_the_simhash_preset_drops_exactly_what_is_within_the_distance(distance):
 
 
 def test_empty_documents_pass_are_counted_warned_of_once_and_not_stored(db, caplog):
-    empties = [{"body": ""}, {"body": " \n"}, {"body": None}, {}, {"body": []}, {"body": []}]
+    empties = [
+        {"body": ""},
+        {"body": " \n"},
+        {"body": None},
+        {},
+        {"body": [""]},
+        {"body": float("nan")},
+    ]
     with firstseen.open(db, fields="body") as seen, caplog.at_level(logging.WARNING):
         verdicts = seen.add(empties) + seen.add([*empties, {"body": "text"}])
         assert {(v.novel, v.rule, v.judged) for v in verdicts[:-1]} == {(True, "empty", False)}
@@ -90,12 +97,14 @@ def test_what_cannot_be_read_passes_and_leaves_its_neighbours_alone():
         deep = [deep]
     huge = {"body": "x" * ((64 << 20) + 1)}
     with firstseen.open(":memory:", fields="body") as seen:
-        verdicts = seen.add([{"body": "a"}, {"body": deep}, huge, huge, 7, {"body": "a"}])
+        verdicts = seen.add(
+            [{"body": "a"}, {"body": deep}, huge, {"body": {1: 2, "a": 3}}, 7, {"body": "a"}]
+        )
     assert [v.rule for v in verdicts] == [
         None,
         "too-deep",
         "too-large",
-        "too-large",
+        "unreadable",
         "unreadable",
         "exact",
     ]
@@ -234,6 +243,8 @@ def test_a_damaged_entry_stops_the_flow(db):
         ({"preset": "fuzzy"}, [], "use one of text"),
         ({"window": "a week"}, [], "such as 7d"),
         ({"identity": "key"}, ["text"], "only Kafka records"),
+        ({"fields": ["title", "bdy"]}, [{"title": "a", "body": "b"}], "has the field 'bdy'"),
+        ({"fields": ["title", "text"]}, [{"title": "a", "body": "b"}] * 20, "field 'text'"),
         ({"window": 0}, [], "positive"),
         ({"distance": 65}, [], "0 to 64"),
         ({"fields": ["a", "a"]}, [], "once"),
@@ -280,3 +291,13 @@ def test_the_chooser_picks_the_parent_and_its_failure_stores_nothing(db):
         assert said == [(None, None), ("declined", None), ("exact", "b")]
         assert offered[2:] == [["a"], ["a", "b"]]
         assert seen.db.execute("SELECT count(*) FROM firstseen_notes") == [(2,)]
+
+
+def test_a_chooser_that_commits_stores_nothing(db):
+    def choose(transaction, document, hits):
+        transaction.execute("COMMIT")
+
+    with firstseen.open(db, choose=choose) as seen:
+        with pytest.raises(firstseen.UsageError, match="ended its transaction"):
+            seen.add(["one", "two", "two"])
+        assert novel(seen.add(["one", "two"])) == [True, True]

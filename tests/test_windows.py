@@ -45,6 +45,13 @@ def feed(run, source, seconds, deliver=True):
         "Mon, 06 Jan 2020 00:00:00 GMT",
         "Sun, 5 Jan 2020 19:00:00 EST",
         "Mon, 06 Jan 2020 01:00:00 +0100 (CET)",
+        "Mon Jan 06 2020 01:00:00 GMT+0100 (Central European Standard Time)",
+        "2020-01-06 09:00 UTC+9",
+        "2020-01-06 00:00:00 +0000 UTC",
+        "2020-01-06T01:00+01:00[Europe/Paris]",
+        "202001060000",
+        20200106,
+        20200106000000,
         "January 6, 2020",
         "6 jan 2020",
         "06-Jan-2020",
@@ -156,3 +163,24 @@ def test_a_rewound_group_gets_the_live_verdicts_after_a_sweep(db):
             assert not seen.explain("in/0:0") or verdicts is readings[1]
         assert readings[0] == readings[1]
         assert novel(readings[0]).count(True) == 2800
+
+
+def test_runs_that_reuse_a_source_name_still_sweep(db):
+    with firstseen.open(db, **WINDOWED) as seen:
+        for day in range(12):
+            documents = [at(day * 86_400 + n) for n in range(500)]
+            with seen.run() as run:
+                batch = run.prepare(documents, Origins(["stdin"] * 500, range(500)))
+                run.add(batch)
+                run.delivered(batch)
+        assert seen.stats()["novel"] <= 1000
+
+
+def test_an_identity_keeps_its_current_version_and_no_other(db):
+    with firstseen.open(db, identity="id", **WINDOWED) as seen:
+        seen.add([at(0, "in stock") | {"id": "a"}])
+        for first in range(0, 6000, 500):
+            seen.add(at(second) | {"id": second % 7} for second in range(first, first + 500))
+        assert seen.stats()["novel"] < 2500
+    with firstseen.open(db, identity="id", **WINDOWED) as seen:
+        assert novel(seen.add(at(6000, "sold out") | {"id": id} for id in "ba")) == [True, True]

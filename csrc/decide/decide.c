@@ -8,14 +8,20 @@
 #define PREFETCH_AHEAD 2
 
 /* Whether a stored entry has the digest of the document at hand. One that is not judged has no
- * digest, and goes by the kind of entry that it looks for. */
+ * digest, and goes by the kind of entry that it looks for and by what that forgot. */
 static int same_digest(const fs_judge *judge, const fs_slot *slot, const fs_record *record)
 {
     const fs_print *print = &judge->batch->prints->prints[judge->next];
     fs_action action = judge->batch->actions[judge->next];
-    if (action != FS_JUDGE)
-        return slot->kind == (action == FS_RETRACT ? FS_NOVEL : FS_TOMBSTONE);
-    return !memcmp(record->digest, print->digest, sizeof print->digest);
+    if (action == FS_JUDGE)
+        return !memcmp(record->digest, print->digest, sizeof print->digest);
+    if (action == FS_RETRACT)
+        return slot->kind == FS_NOVEL;
+    const uint64_t *handles = judge->batch->heads[judge->next].handles;
+    for (int by = FS_BY_ID; by <= FS_BY_KEY; by++)
+        if (slot->handles[by] && slot->handles[by] != handles[by])
+            return 0;
+    return slot->kind == FS_TOMBSTONE;
 }
 
 /* The entry that this very record made when its group read it before, or NULL. */
@@ -56,9 +62,9 @@ static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *
     const fs_slot *version = fs_index_slot(judge->index, at);
     if (version->kind == FS_DROPPED && version->previous[by] != FS_NO_SLOT)
         version = fs_index_slot(judge->index, version->previous[by]);
-    fs_record record;
-    if (version->kind == FS_TOMBSTONE || !fs_judge_record(judge, version->number, &record) ||
-        !same_digest(judge, version, &record)) {
+    fs_record record; /* the simhash is compared too, since a search result's digest is of its URL */
+    if (version->kind == FS_TOMBSTONE || version->simhash != head->simhash ||
+        !fs_judge_record(judge, version->number, &record) || !same_digest(judge, version, &record)) {
         miss->rule = FS_RULE_CHANGED;
         return 1;
     }

@@ -22,7 +22,8 @@ fs_index *fs_index_new(int distance)
 {
     fs_index *index = create(distance);
     if (index)
-        index->similar.shard_mask = index->equal.shard_mask = (1 << FS_SHARD_BITS) - 1;
+        index->similar.shard_mask = index->digests.shard_mask = index->unique.shard_mask =
+            (1 << FS_SHARD_BITS) - 1;
     return index;
 }
 
@@ -34,7 +35,8 @@ fs_index *fs_index_on(const fs_index *below, uint32_t count)
     index->below = below;
     index->first = below->count;
     if (fs_keymap_reserve(&index->similar, (size_t)count * FS_MAX_KEYS) ||
-        fs_keymap_reserve(&index->equal, (size_t)count * 4)) {
+        fs_keymap_reserve(&index->digests, count) ||
+        fs_keymap_reserve(&index->unique, (size_t)count * 3)) {
         fs_index_free(index);
         return NULL;
     }
@@ -48,7 +50,8 @@ void fs_index_free(fs_index *index)
     if (index->simhashes)
         fs_hamming_index_free(index->simhashes);
     fs_keymap_free(&index->similar);
-    fs_keymap_free(&index->equal);
+    fs_keymap_free(&index->digests);
+    fs_keymap_free(&index->unique);
     free(index->slots.bytes);
     free(index);
 }
@@ -58,22 +61,24 @@ uint32_t fs_index_count(const fs_index *index)
     return index->count;
 }
 
-static fs_status reserve(fs_keymap *map, double times)
+static int reserve(fs_keymap *map, double times)
 {
     size_t used = 0;
     for (uint32_t i = 0; i <= map->shard_mask; i++)
         used += map->shards[i].used;
-    return fs_keymap_reserve(map, (size_t)((double)used * times)) ? FS_NO_MEMORY : FS_OK;
+    return fs_keymap_reserve(map, (size_t)((double)used * times));
 }
 
 fs_status fs_index_reserve(fs_index *index, double times)
 {
-    return reserve(&index->similar, times) || reserve(&index->equal, times) ? FS_NO_MEMORY : FS_OK;
+    int failed = reserve(&index->similar, times) || reserve(&index->digests, times) ||
+                 reserve(&index->unique, times);
+    return failed ? FS_NO_MEMORY : FS_OK;
 }
 
 static const fs_keymap *map_of(const fs_index *index, fs_topic topic)
 {
-    return topic == FS_SIMILAR ? &index->similar : &index->equal;
+    return topic == FS_SIMILAR ? &index->similar : topic == FS_DIGEST ? &index->digests : &index->unique;
 }
 
 int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_t value,
@@ -148,12 +153,27 @@ void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *hea
 {
     for (int i = 0; i < head->key_count; i++)
         fs_keymap_prefetch(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[i]));
-    fs_keymap_prefetch(&index->equal, fs_key(scope, FS_DIGEST, head->digest));
+    fs_keymap_prefetch(&index->digests, fs_key(scope, FS_DIGEST, head->digest));
     for (int by = FS_BY_ID; by <= FS_BY_KEY; by++)
         if (head->handles[by])
-            fs_keymap_prefetch(&index->equal, fs_key(scope, (fs_topic)by, head->handles[by]));
+            fs_keymap_prefetch(&index->unique, fs_key(scope, (fs_topic)by, head->handles[by]));
     if (head->replayable)
-        fs_keymap_prefetch(&index->equal, fs_key(scope, FS_ORIGIN, fs_origin(head)));
+        fs_keymap_prefetch(&index->unique, fs_key(scope, FS_ORIGIN, fs_origin(head)));
+}
+
+/* Makes the slot the newest of its id or key. */
+static int chain(fs_index *index, fs_slot *slot, uint32_t at, int by, uint64_t handle)
+{
+    uint64_t scope = fs_scope_of(slot->number);
+    uint32_t last = fs_index_newest(index, scope, by, handle), key = fs_key(scope, (fs_topic)by, handle);
+    const fs_slot *before = last == FS_NO_SLOT ? NULL : fs_index_slot(index, last);
+    slot->handles[by] = handle;
+    slot->previous[by] = before && before->kind == FS_DROPPED ? before->previous[by] : last;
+    if (before && last >= index->first)
+        fs_keymap_replace(&index->unique, key, last, at);
+    else if (handle)
+        return fs_keymap_add(&index->unique, key, at);
+    return 0;
 }
 
 fs_status fs_index_add(fs_index *index, const fs_head *head)
@@ -168,21 +188,14 @@ fs_status fs_index_add(fs_index *index, const fs_head *head)
     memcpy(slot->outline, head->outline, sizeof slot->outline);
 
     int failed = 0;
-    for (int by = FS_BY_ID; by <= FS_BY_KEY; by++) {
-        slot->handles[by] = head->handles[by];
-        uint32_t last = fs_index_newest(index, scope, by, head->handles[by]);
-        if (last != FS_NO_SLOT && fs_index_slot(index, last)->kind == FS_DROPPED)
-            last = fs_index_slot(index, last)->previous[by];
-        slot->previous[by] = last;
-        if (head->handles[by])
-            failed |= fs_keymap_add(&index->equal, fs_key(scope, (fs_topic)by, head->handles[by]), at);
-    }
+    for (int by = FS_BY_ID; by <= FS_BY_KEY; by++)
+        failed |= chain(index, slot, at, by, head->handles[by]);
     if (head->replayable)
-        failed |= fs_keymap_add(&index->equal, fs_key(scope, FS_ORIGIN, fs_origin(head)), at);
+        failed |= fs_keymap_add(&index->unique, fs_key(scope, FS_ORIGIN, fs_origin(head)), at);
     if (head->kind == FS_FORGET)
-        failed |= fs_keymap_add(&index->equal, fs_key(0, FS_FORGOTTEN, head->simhash), at);
+        failed |= fs_keymap_add(&index->unique, fs_key(0, FS_FORGOTTEN, head->simhash), at);
     if (head->kind == FS_NOVEL) {
-        failed |= fs_keymap_add(&index->equal, fs_key(scope, FS_DIGEST, head->digest), at);
+        failed |= fs_keymap_add(&index->digests, fs_key(scope, FS_DIGEST, head->digest), at);
         for (int i = 0; i < head->key_count; i++)
             failed |= fs_keymap_add(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[i]), at);
         if (index->simhashes)

@@ -44,8 +44,9 @@ struct fs_index {
     const fs_index *below;
     uint32_t first, count; /* its slots are numbered on from those of the index below */
     fs_buffer slots;
-    fs_keymap similar; /* fingerprint keys */
-    fs_keymap equal;   /* the rest, where a crowded fingerprint key cannot push them out */
+    /* Apart, since a key that many entries share pushes out any other that collides with it. */
+    fs_keymap similar, digests;
+    fs_keymap unique; /* ids, Kafka keys, origins and forgotten entries: one slot for each */
     int distance;
     fs_hamming_index *simhashes;
 };

@@ -138,6 +138,21 @@ int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value)
     return 0;
 }
 
+void fs_keymap_replace(fs_keymap *map, uint32_t key, uint32_t old, uint32_t value)
+{
+    key += !key;
+    fs_shard *shard = &map->shards[key & map->shard_mask];
+    for (fs_bucket *bucket = &shard->buckets[fs_keymap_home(shard, key)];; bucket = after(shard, bucket)) {
+        for (uint32_t bits = places(bucket, key); bits; bits &= bits - 1)
+            if (bucket->values[__builtin_ctz(bits)] == old) {
+                bucket->values[__builtin_ctz(bits)] = value;
+                return;
+            }
+        if (!is_full(bucket))
+            return;
+    }
+}
+
 int fs_keymap_find(const fs_keymap *map, uint32_t key, uint32_t values[FS_KEY_DEPTH])
 {
     key += !key;

@@ -34,6 +34,9 @@ void fs_keymap_free(fs_keymap *map);
 int fs_keymap_reserve(fs_keymap *map, size_t more);
 int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value);
 
+/* Changes one value that the key has. */
+void fs_keymap_replace(fs_keymap *map, uint32_t key, uint32_t old, uint32_t value);
+
 /* Writes the key's values, in no particular order, and returns how many. */
 int fs_keymap_find(const fs_keymap *map, uint32_t key, uint32_t values[FS_KEY_DEPTH]);
 

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 from . import times
 from ._core import ffi, lib
-from .content import Reasons, extract, records_of
-from .documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels, name_of
+from .content import Reasons, extract, records_of, texts_of
+from .documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels
 from .errors import UsageError
 from .fingerprint import fingerprint
 from .recipe import PRESETS, Recipe
 from .settings import Settings
-from .sources import Span
 
 #: Forgets the id, and is given with the id and scope fields beside it.
 FORGET = Unjudged("forget")
@@ -48,8 +47,6 @@ class Batch:
     orphans: Mapping[int, list[str]] = {}
     #: Once added: how long the keyspace's lock was held.
     lock_seconds = 0.0
-    #: Once added by a run: what it has to deliver.
-    spans: Sequence[Span] = ()
 
     def __init__(
         self,
@@ -67,6 +64,8 @@ class Batch:
         self.documents, self.origins, self.source_ids = documents, origins, source_ids
         self.reasons: Reasons = {}
         count = len(documents)
+        if any(part is not None and len(part) != count for part in origins):
+            raise UsageError(f"each part of the origins must have {count} values, one a document")
         records = records_of(recipe, documents, self.reasons)
 
         given = [named[0]] if named else self._names(records, settings.id_field or "id")
@@ -125,16 +124,7 @@ class Batch:
 
     def _names(self, records: Sequence[Mapping[str, Any]], path: str) -> list[str]:
         values = column(records, path)
-        if set(map(type, values)) == {str}:
-            return values
-        names = []
-        for at, value in enumerate(values):
-            try:
-                names.append(name_of(value))
-            except RecursionError:
-                self.reasons.setdefault(at, "too-deep")
-                names.append("")
-        return names
+        return values if set(map(type, values)) == {str} else texts_of(values, self.reasons)
 
     def _read_scopes(self, records: Sequence[Mapping[str, Any]], path: str) -> list[int]:
         names = labels(self._names(records, path))

@@ -62,7 +62,7 @@ class Catalog:
 
     def verify(self) -> None:
         """Raises RecipeMismatch if the keyspace has meanwhile been made with another recipe."""
-        self._read(self.recipe.settings())
+        self.is_new = self._read(self.recipe.settings()) is None
 
     def drop(self) -> None:
         store = Store(self._db, self.keyspace)

@@ -4,8 +4,9 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .documents import Unjudged, column
-from .fingerprint import as_text, utf8
+from .documents import Unjudged, column, text_of
+from .errors import UsageError
+from .fingerprint import utf8
 from .recipe import Recipe
 
 MAX_FIELD_BYTES = 64 << 20
@@ -50,7 +51,7 @@ def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reaso
         from .pages import parts
 
         # A headline is a field of its own, so that it counts as a title.
-        pages = [list(map(parts, _texts(values, reasons))) for values in columns]
+        pages = [list(map(parts, texts_of(values, reasons))) for values in columns]
         names = tuple(part for name in names for part in (f"{name} headline", name))
         columns = [[page[part] for page in field] for field in pages for part in (0, 1)]
     if recipe.preset == "links":
@@ -69,17 +70,23 @@ def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reaso
     return Content(names, values, urls)
 
 
-def _texts(values: list[Any], reasons: Reasons) -> list[str]:
+def texts_of(values: list[Any], reasons: Reasons) -> list[str]:
+    """Each value as text: empty if it holds nothing, or keeps its document from being judged."""
     texts = []
     for at, value in enumerate(values):
+        text = ""
         try:
-            text = "" if isinstance(value, list | dict) and not value else as_text(value)
+            text = text_of(value)
         except RecursionError:
             reasons.setdefault(at, "too-deep")
-            text = ""
+        except UsageError:
+            raise
+        except (TypeError, ValueError):  # such as keys that cannot be sorted
+            reasons.setdefault(at, "unreadable")
         if len(text) > MAX_FIELD_BYTES:
             reasons.setdefault(at, "too-large")
-        texts.append("" if at in reasons else text)
+            text = ""
+        texts.append(text)
     return texts
 
 
@@ -89,7 +96,7 @@ def _encoded(values: list[Any], reasons: Reasons) -> list[bytes]:
             return list(map(str.encode, values))
     except (TypeError, UnicodeEncodeError):
         pass
-    return list(map(utf8, _texts(values, reasons)))
+    return list(map(utf8, texts_of(values, reasons)))
 
 
 def _addresses(
@@ -99,7 +106,7 @@ def _addresses(
     from .urls import identify
 
     addresses, hosts = [], []
-    for at, url in enumerate(_texts(column(records, recipe.url_field or "text"), reasons)):
+    for at, url in enumerate(texts_of(column(records, recipe.url_field or "text"), reasons)):
         found = identify(url, recipe.strict_urls, recipe.tracking) if url.strip() else "empty"
         if isinstance(found, str):
             reasons.setdefault(at, found)

@@ -6,7 +6,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Self
 
 from .errors import StoreError, StoreUnavailable, UsageError
 
@@ -31,8 +31,13 @@ class Database(ABC):
     null: object = None
     blob: Callable[[Any], bytes | bytearray] = bytes
 
-    def __init__(self) -> None:
+    def __init__(self, address: str, lock_timeout: float) -> None:
         self.mutex = threading.RLock()
+        self._opened_with = address, lock_timeout
+
+    def another(self) -> Self:
+        """A second connection to the same database."""
+        return type(self)(*self._opened_with)
 
     @property
     @abstractmethod

@@ -91,6 +91,10 @@ class Decision:
                 asked = True
             elif status == lib.FS_WANTS_CHOICE and choose:
                 self._ask(choose, store.db.connection)
+                if not store.db.in_transaction:
+                    raise UsageError(
+                        "the chooser ended its transaction, or let a statement fail in it"
+                    )
             elif status == lib.FS_WAITS:
                 raise Undelivered
             else:

@@ -18,6 +18,7 @@ __all__ = ["Batch", "Origins", "Run"]
 
 #: A source's clock is the earliest of this many of its latest stamps.
 _STAMPS = 64
+_ALL = 1 << 62
 
 
 class Run:
@@ -28,10 +29,12 @@ class Run:
     has not delivered, and then gets the same verdicts.
     """
 
-    def __init__(self, worker: Worker, group: str | None) -> None:
+    def __init__(self, worker: Worker, group: str | None, patient: bool = True) -> None:
+        """One that is not `patient` gives up waiting for another run after the lock timeout."""
+        self._patient = patient and group is None
         self._worker, self._sources = worker, worker.sources
         self._reader = Reader(secrets.randbits(63), group)
-        self._in_flight: dict[int, int] = {}  # for each source, the end of what we have added
+        self._in_flight: dict[Batch, list[Span]] = {}  # added and not delivered, oldest first
         self._stamps: dict[int, deque[int]] = {}
         self._claimed = self._spoilt = False
 
@@ -47,30 +50,46 @@ class Run:
         """Decides and remembers. After StoreUnavailable, a group may make the same call again."""
         if self._spoilt:
             raise UsageError("this run has failed or been closed: start another")
-        spans = batch.spans = self._spans(batch)
+        spans = self._spans(batch)
 
         def take() -> None:
-            self._claimed = True
+            # The commit may happen unseen, and a second try would then repeat itself.
+            self._claimed, self._spoilt = True, self._reader.group is None
+            self._in_flight[batch] = spans
             self._sources.owners.claim(self._reader.owner, lambda: bool(self._in_flight))
             self._sources.take(self._reader, spans)
-            # From here the commit may happen unseen, and a second try would repeat itself.
-            self._spoilt = self._reader.group is None
-            self._in_flight.update((span.id, span.end) for span in spans)
 
-        patient = self._reader.group is None and not self._in_flight
+        # Two runs that each have something undelivered could wait for each other.
+        patient = self._patient and not self._in_flight
         verdicts = self._worker.add(batch, self._reader, take, patient)
+        if self._in_flight:  # one that stored nothing still stands for those before it
+            self._in_flight.setdefault(batch, [])
         self._spoilt = False
         return verdicts
 
     def delivered(self, batch: Batch) -> None:
         """Says that a batch, and every one added before it, has reached its readers."""
-        if not batch.matters:
-            return
         with self._worker.db.mutex:
-            self._sources.delivered(batch.spans)
-            for span in batch.spans:
-                if self._in_flight.get(span.id) == span.end:
-                    del self._in_flight[span.id]
+            batches = list(self._in_flight)
+            if batch not in batches:
+                return
+            done, later = batches[: batches.index(batch) + 1], batches[batches.index(batch) + 1 :]
+            # What a group has added beyond this, perhaps in another worker, stays undelivered.
+            firsts = {
+                span.id: _ALL if self._reader.group is None else span.end
+                for each in done
+                for span in self._in_flight[each]
+            }
+            for span in (span for each in later for span in self._in_flight[each]):
+                if span.id in firsts:
+                    firsts[span.id] = min(firsts[span.id], span.first)
+            self._sources.delivered(firsts)
+            for each in done:
+                del self._in_flight[each]
+
+    def rewind(self) -> None:
+        """Says that the group will read again, here or elsewhere, whatever is not delivered."""
+        self._in_flight.clear()
 
     def expect(self, sources: Iterable[str]) -> None:
         """Keeps the sweep from passing these sources before they have been read."""
@@ -80,7 +99,8 @@ class Run:
     def caught_up(self, sources: Iterable[str]) -> None:
         """Says that the group has delivered all that these sources hold."""
         with self._worker.db.mutex:
-            self._sources.caught_up(set(self._ids(sources).values()) - self._in_flight.keys())
+            busy = {span.id for spans in self._in_flight.values() for span in spans}
+            self._sources.caught_up(set(self._ids(sources).values()) - busy)
 
     def close(self) -> None:
         """Ends the run. What it has not delivered stops being a parent for others."""

@@ -1,6 +1,7 @@
 """Reading named values out of documents."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ TRUNCATE = Unjudged("truncate")
 Document = Mapping[str, Any] | str | Unjudged
 
 MAX_LABEL = 512
+_ENOUGH_RECORDS = 20
 
 
 def column(documents: Sequence[Mapping[str, Any]], path: str) -> list[Any]:
@@ -81,9 +83,22 @@ def _is_secret(text: str) -> bool:
     return holds_credentials(text)
 
 
-def name_of(value: object) -> str:
-    """An id or a scope as text, so that 7 and "7" are one name. Empty for none."""
-    return str(value) if type(value) is int and abs(value) < 1 << 64 else as_text(value)
+def text_of(value: object) -> str:
+    """A value as text, so that 7 and "7" are one id. Empty if it holds nothing."""
+    if type(value) is int:
+        return str(value)
+    return value if isinstance(value, str) else "" if _is_blank(value) else as_text(value)
+
+
+def _is_blank(value: object) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            if not _is_blank(item):  # all() would use the C stack, which deep nesting overflows
+                return False
+        return True
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def check_fields(documents: Sequence[Any], required: Iterable[str], plain: bool) -> None:
@@ -106,6 +121,17 @@ def check_fields(documents: Sequence[Any], required: Iterable[str], plain: bool)
                 f"none of the first {len(records)} records has the field {path!r}. The first has: "
                 f"{_listed(records[0])}. Correct the name, or mark the field optional"
             )
+
+
+def seem_mistyped(documents: Sequence[Any], paths: Sequence[str]) -> list[str]:
+    """The fields whose absence cannot be put down to a few documents lacking them by chance."""
+    records = [d for d in documents if isinstance(d, Mapping)]
+    if len(records) >= _ENOUGH_RECORDS:
+        return list(paths)
+    from difflib import get_close_matches
+
+    unread = [str(name).lower() for record in records for name in record if name not in paths]
+    return [path for path in paths if get_close_matches(path.lower(), unread, cutoff=0.75)]
 
 
 def _has(record: Mapping[str, Any], path: str) -> bool:

@@ -63,7 +63,7 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
                 "time": _time(time),
                 "digest": digest.hex(),
                 "simhash": simhash,
-                "delivered": not any(r[0] == own and r[2] <= position < r[3] for r in undelivered),
+                "delivered": not any(r[0] == own and r[1] <= position < r[2] for r in undelivered),
                 "forgotten": bool(gone),
                 "copies": copies.get(number, []),
             }

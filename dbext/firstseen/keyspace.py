@@ -14,7 +14,7 @@ from .batch import FORGET, Batch, Origins, source_id
 from .catalog import Catalog
 from .database import Database, connect
 from .delivery import Run
-from .documents import Document, check_fields, label, name_of
+from .documents import Document, check_fields, label, seem_mistyped, text_of
 from .errors import StoreError, UsageError
 from .recipe import Recipe
 from .settings import Chooser, Settings
@@ -164,7 +164,9 @@ class Keyspace:
         # If the commit's answer is lost, the caller gets no verdicts and must be able to try
         # again. So the entries count as delivered only once we know that it will get them.
         with self.db.mutex:
-            run = self._idle_runs.pop() if self._idle_runs else self.run()
+            run = (
+                self._idle_runs.pop() if self._idle_runs else Run(self._worker, None, patient=False)
+            )
         with ExitStack() as on_failure:
             on_failure.enter_context(run)
             batch = run.prepare(documents, self._origins(len(documents)))
@@ -189,12 +191,12 @@ class Keyspace:
 
         Returns the ids of the copies that had been dropped in their favour.
         """
-        if bool(name_of(scope)) != bool(self.recipe.scope_field):
+        if bool(text_of(scope)) != bool(self.recipe.scope_field):
             needed = "needs the id's scope" if self.recipe.scope_field else "takes no scope"
             raise UsageError(f"forget {needed} in keyspace {self.name!r}")
         if self.is_new and not self._worker.store.scope_names():
             return []
-        batch = self._batch([FORGET], self._origins(1), (name_of(id), name_of(scope)))
+        batch = self._batch([FORGET], self._origins(1), (text_of(id), text_of(scope)))
         self._worker.add(batch)
         return batch.orphans.get(0, [])
 
@@ -217,7 +219,7 @@ class Keyspace:
 
     def explain(self, id: object) -> list[dict[str, Any]]:
         """Every stored verdict on this id, with its origin, parent and copies."""
-        return history.explain(self._worker.store, self._worker.sources, label(name_of(id)))
+        return history.explain(self._worker.store, self._worker.sources, label(text_of(id)))
 
     def stats(self) -> dict[str, Any]:
         return history.stats(self._worker.store)
@@ -253,6 +255,9 @@ class Keyspace:
             documents = list(documents)
         if documents and (self.recipe.is_plain or isinstance(documents[0], str)):
             check_fields(documents, self.recipe.reads, self.recipe.is_plain)
+        elif self._catalog.is_new:
+            required = [name for name in self.reads if name not in self.recipe.optional_fields]
+            check_fields(documents, seem_mistyped(documents, required), plain=False)
         return documents
 
     def _origins(self, count: int) -> Origins:

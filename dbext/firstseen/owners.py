@@ -6,7 +6,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import IO
 
 from .database import Database
@@ -97,38 +97,38 @@ class Leases(Owners):
     def __init__(self, db: Database) -> None:
         self._db = db
         self._renewing: dict[int, threading.Event] = {}
+        self._mutex = threading.Lock()
 
     def claim(self, owner: int, needed: Callable[[], bool]) -> None:
-        self._extend(owner)
-        if owner not in self._renewing:
-            released = self._renewing[owner] = threading.Event()
-            threading.Thread(
-                target=self._renew, args=(owner, needed, released), daemon=True
-            ).start()
-
-    def _extend(self, owner: int) -> None:
         self._db.execute(
             f"INSERT INTO firstseen_leases VALUES (?, {self._NOW} + ?) "
             "ON CONFLICT (owner) DO UPDATE SET expires = excluded.expires",
             [owner, LEASE_SECONDS],
         )
+        with self._mutex:
+            if owner not in self._renewing:
+                released = self._renewing[owner] = threading.Event()
+                threading.Thread(
+                    target=self._renew, args=(owner, needed, released), daemon=True
+                ).start()
 
     def _renew(self, owner: int, needed: Callable[[], bool], released: threading.Event) -> None:
         while not released.wait(LEASE_SECONDS / 4):
-            with self._db.mutex, suppress(StoreError):
-                if released.is_set() or not needed():
+            with self._mutex:
+                if not needed():
                     self._renewing.pop(owner, None)
                     return
-                self._extend(owner)
+            # On a connection of its own, since the owner's may be waiting for a lock.
+            with suppress(StoreError), closing(self._db.another()) as db:
+                sql = f"UPDATE firstseen_leases SET expires = {self._NOW} + ? WHERE owner = ?"
+                db.execute(sql, [LEASE_SECONDS, owner])
 
     def release(self, owner: int) -> None:
-        with self._db.mutex:
+        with self._mutex:
             if released := self._renewing.pop(owner, None):
                 released.set()
-            self._db.execute(
-                f"DELETE FROM firstseen_leases WHERE owner = ? OR expires < {self._NOW} - 86400",
-                [owner],
-            )
+        sql = f"DELETE FROM firstseen_leases WHERE owner = ? OR expires < {self._NOW} - 86400"
+        self._db.execute(sql, [owner])
 
     def alive(self, owners: Collection[int]) -> set[int]:
         # Nobody could renew while the server was down, so a restart counts as a renewal.

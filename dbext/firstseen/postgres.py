@@ -60,7 +60,7 @@ class Postgres(Database):
     commit_can_be_unknown = True
 
     def __init__(self, url: str, lock_timeout: float) -> None:
-        super().__init__()
+        super().__init__(url, lock_timeout)
         self._parameters = _parameters(url)
         # Half, so that a frozen worker is gone before those who wait for it give up.
         self._frozen_after = lock_timeout / 2

@@ -80,12 +80,10 @@ class Sources:
             ],
         )
 
-    def delivered(self, spans: Iterable[Span]) -> None:
-        self._update(
-            "first_undelivered = ?",
-            "",
-            [(span.end, self._keyspace, span.id) for span in sorted(spans)],
-        )
+    def delivered(self, firsts: Mapping[int, int]) -> None:
+        """Takes, for each source, the position from which it may still be undelivered."""
+        rows = [(first, self._keyspace, id) for id, first in sorted(firsts.items())]
+        self._update("first_undelivered = ?", "", rows)
 
     def caught_up(self, ids: Iterable[int]) -> None:
         self._update(
@@ -113,9 +111,9 @@ class Sources:
             )
 
     def ranges(self) -> list[Row]:
-        """The id, name, first, end, owner and group of every source with something undelivered."""
+        """The id, first, end, owner and group of every source with something undelivered."""
         return self._db.execute(
-            "SELECT id, name, first_undelivered, end_undelivered, owner, consumer_group "
+            "SELECT id, first_undelivered, end_undelivered, owner, consumer_group "
             "FROM firstseen_sources WHERE keyspace = ? AND first_undelivered < end_undelivered",
             (self._keyspace,),
         )
@@ -126,7 +124,7 @@ class Sources:
         while True:
             others = [
                 (id, first, end, owner)
-                for id, _, first, end, owner, group in self.ranges()
+                for id, first, end, owner, group in self.ranges()
                 if not reader
                 or (owner != reader.owner and (group is None or group != reader.group))
             ]

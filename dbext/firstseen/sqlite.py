@@ -30,7 +30,7 @@ class SQLite(Database):
     blob = bytearray
 
     def __init__(self, path: str, lock_timeout: float) -> None:
-        super().__init__()
+        super().__init__(path, lock_timeout)
         if not path:
             raise UsageError("the database's path is empty: give a file's path or postgresql://...")
         if sqlite3.sqlite_version_info < _OLDEST:

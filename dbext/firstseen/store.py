@@ -8,6 +8,7 @@ from .database import Database, Row
 
 SEQUENCE_BITS: int = lib.FS_SEQUENCE_BITS
 PAGE = 20_000
+_HEAD_OFFSETS = {name: field.offset for name, field in ffi.typeof("fs_head").fields}
 
 #: SQL that joins each entry `e` of the keyspace named by a parameter to its scope `s`.
 ENTRIES_OF_KEYSPACE = f"""
@@ -18,7 +19,7 @@ ENTRIES_OF_KEYSPACE = f"""
 
 def head_field(head: bytes, name: str) -> int:
     """One of the 64-bit fields of a stored head (csrc/decide/entry.h)."""
-    at = ffi.offsetof("fs_head", name)
+    at = _HEAD_OFFSETS[name]
     return int.from_bytes(head[at : at + 8], "little")
 
 

@@ -4,8 +4,9 @@ Matching never depends on this: two documents a window or more apart do not matc
 """
 
 from . import times
+from .settings import Settings
 from .sources import Sources
-from .store import Scope, Store
+from .store import Scope, Store, head_field
 
 #: A scope is swept each time it has grown by this many entries, and they set its clock.
 STEP = 256
@@ -13,7 +14,7 @@ STEP = 256
 PACE = 4
 
 
-def sweep(store: Store, sources: Sources, window: int, before: Scope, scope: Scope) -> Scope:
+def sweep(store: Store, sources: Sources, settings: Settings, before: Scope, scope: Scope) -> Scope:
     """Examines the next stretch of a locked scope, if it has grown enough since `before`."""
     steps = scope.sequence // STEP - before.sequence // STEP
     if not steps:
@@ -24,22 +25,24 @@ def sweep(store: Store, sources: Sources, window: int, before: Scope, scope: Sco
     if (slowest := sources.slowest_clock()) is not None:
         clock = min(clock, slowest)
     # A quarter of a window is left for documents that arrive out of order.
-    horizon = clock - window - window // 4
+    horizon = clock - settings.window * 5 // 4
 
     limit = steps * STEP * PACE
-    rows = store.span(
-        "time, kind, parent, source, position", scope.start + scope.swept, scope.last - STEP, limit
-    )
-    undelivered: dict[str, list[range]] = {}
-    for _, name, first, end, *_ in sources.ranges():
-        undelivered.setdefault(name, []).append(range(first, end))
+    cursor = scope.start + scope.swept
+    rows = store.span("time, kind, parent, position, head", cursor, scope.last - STEP, limit)
+    undelivered = {id: range(first, end) for id, first, end, *_ in sources.ranges()}
+    # Without its current version, a change to an identity could be dropped as a copy of another.
+    kept = "novel" if settings.identity else None
     expired: list[int] = []
-    for number, time, kind, parent, source, position in rows:
-        if time < horizon and not (
-            source in undelivered and any(position in r for r in undelivered[source])
+    for number, time, kind, parent, position, head in rows:
+        if (
+            time >= horizon
+            or kind == kept
+            or position in undelivered.get(head_field(head, "source"), ())
         ):
-            # What a forget entry hides must not outlive it.
-            expired += (number, parent) if kind == "forget" else (number,)
+            continue
+        # What a forget entry hides must not outlive it.
+        expired += (number, parent) if kind == "forget" else (number,)
     return scope._replace(
         entries=scope.entries - (store.delete(expired) if expired else 0),
         swept=rows[-1][0] - scope.start if len(rows) == limit else 0,

@@ -14,9 +14,13 @@ _DURATION = re.compile(
     r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?|)"
 )
 _LONGEST_SECONDS = 1000 * 365 * 86400
-_LONGEST_TEXT = 64
+_LONGEST_TEXT = 100
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_DIGITS_ONLY_DATE = re.compile(r"(19|20)\d{6}(\d{6})?")
+_DIGITS_ONLY_DATE = re.compile(r"(19|20)\d{6}(\d{4}(\d\d)?)?")
+# What stands around an offset: dateutil reads GMT+1 as POSIX does, with the opposite sign.
+_BESIDE_OFFSET = re.compile(
+    r"(?:GMT|UTC?)(?=[+-]\d)|(?<=[+-]\d{4}) (?:[A-Z]+|\(.*\))$|\[[\w/+-]+\]$"
+)
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # RFC 2822 names these besides UTC.
 _ZONES = {"UT": 0, "EST": -5, "CST": -6, "MST": -7, "PST": -8}
@@ -50,6 +54,10 @@ def instant(value: object) -> int | None:
     One without a zone is UTC.
     """
     with suppress(ValueError, OverflowError):
+        if isinstance(value, int) and (
+            19e6 < value < 21e6 or 19e10 < value < 21e10 or 19e12 < value < 21e12
+        ):
+            value = str(value)  # 20240105 is a date: as an epoch it would be in 1970
         if isinstance(value, str) and len(value := value.strip()) <= _LONGEST_TEXT:
             value = _parse(value)
         if isinstance(value, datetime):
@@ -71,20 +79,20 @@ def _epoch(number: float) -> int | None:
 
 def _parse(text: str) -> datetime | float | None:
     if _DIGITS_ONLY_DATE.fullmatch(text):
-        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     if _NUMBER.fullmatch(text):
         return float(text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
+    text = _BESIDE_OFFSET.sub("", text.upper())
 
     from dateutil import parser
 
     # The two readings agree only if the text gives the whole date, and in one possible order.
     day_first = not _YEAR_FIRST.match(text)
-    one = parser.parse(text.upper(), default=datetime(2000, 1, 1), tzinfos=_zone)
-    other = parser.parse(
-        text.upper(), default=datetime(2004, 3, 2), tzinfos=_zone, dayfirst=day_first
-    )
+    one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone)
+    other = parser.parse(text, default=datetime(2004, 3, 2), tzinfos=_zone, dayfirst=day_first)
     return one if one == other else None
 
 

@@ -48,7 +48,7 @@ class Worker:
         batch: Batch,
         reader: Reader | None = None,
         before_commit: Callable[[], None] | None = None,
-        patient: bool = True,
+        patient: bool = False,
     ) -> list[Verdict]:
         """Decides and remembers. One that is not `patient` waits only so long for another run."""
         if batch.matters:
@@ -59,7 +59,7 @@ class Worker:
         return verdicts
 
     def check(self, batch: Batch) -> list[Verdict]:
-        return self._persist(partial(self._check, batch), True)
+        return self._persist(partial(self._check, batch), patient=False)
 
     def _persist(self, attempt: Callable[[], list[Verdict]], patient: bool) -> list[Verdict]:
         """Repeats an attempt that was rolled back for a reason that passes."""
@@ -160,6 +160,7 @@ class Worker:
             self.catalog.register()
         scopes = self.store.scopes(names)
         if missing := list(set(names) - {scope.name for scope in scopes}):
+            self.catalog.verify()
             self.store.create_scopes(missing)
             scopes += self.store.scopes(missing)
         self.index.follow(scopes)
@@ -188,7 +189,7 @@ class Worker:
                 name, id, sequence, _, entries, swept = before
                 scope = Scope(name, id, sequence + added, token, entries + added, swept)
                 if self.settings.window:
-                    scope = sweep(self.store, self.sources, self.settings.window, before, scope)
+                    scope = sweep(self.store, self.sources, self.settings, before, scope)
                 grown.append(scope)
         self.store.save_scopes(grown)
         return grown

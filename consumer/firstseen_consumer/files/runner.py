@@ -5,7 +5,6 @@ from collections.abc import Generator
 
 import orjson
 
-from firstseen import delivery
 from firstseen.delivery import Origins
 from firstseen.documents import Unjudged
 from firstseen.keyspace import Keyspace
@@ -53,12 +52,10 @@ def run_files(
     seen: Keyspace, sources: list[Source], format: str | None, output: Output, log: Sink | None
 ) -> Generator[list[Verdict], None, None]:
     """Gives each batch's verdicts once it is written. `log` receives them as JSON lines."""
-    checked = False
-    written: dict[Source, delivery.Batch] = {}
+    checked, stored = False, None
     with seen.run() as run:
         for batch in formats.read(sources, format, columns(seen)):
             output.check(batch.form)
-            stored = None
             # A new keyspace stores no recipe until a document has borne out the fields.
             verdicts = None if checked and batch.records else _unjudged(batch)
             if verdicts is None:
@@ -71,11 +68,8 @@ def run_files(
             if log:
                 log.write(_lines(verdicts))
                 log.settle()
-            if stored and stored.matters:
-                written[batch.form.source] = stored  # it stands for the source's earlier ones too
-            if output.sink.settle():
-                while written:
-                    run.delivered(written.popitem()[1])
+            if output.sink.settle() and stored:
+                run.delivered(stored)
             yield verdicts
     if log:
         log.write(b"")  # an input without records leaves no verdicts of an earlier run

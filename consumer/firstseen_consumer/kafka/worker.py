@@ -89,6 +89,7 @@ class Worker(NamedTuple):
             admin = clients.enter_context(contextlib.closing(library.Admin(connection)))
             known = topics.describe(admin, self.names, bool(connection.compression))
             partitions = topics.partitions(known.inputs)
+            job.run.rewind()
             retry(lambda: job.run.expect(list(map(source, partitions))))
 
             limits = [topic.max_bytes for topic in known.written]
