@@ -10,13 +10,18 @@ static const fs_print *print_at_hand(const fs_judge *judge)
     return &judge->batch->prints->prints[judge->next];
 }
 
+static double rounded(double value, double scale)
+{
+    return (double)(int64_t)(value * scale + (value < 0 ? -0.5 : 0.5)) / scale;
+}
+
 static fs_note note_on(const fs_record *record, const fs_head *head, fs_rule rule, double similarity)
 {
     return (fs_note){.other = record->number,
                      .time = record->time,
                      .other_document = record->document,
                      .rule = (uint8_t)rule,
-                     .similarity = similarity,
+                     .similarity = rounded(similarity, 1e4),
                      .distance = fs_hamming(record->simhash, head->simhash),
                      .drops = rule != FS_RULE_SAVED};
 }
@@ -138,7 +143,7 @@ static void match_vectors(fs_judge *judge, const fs_head *head)
             !fs_in_window(judge->policy.window, record.time, head->time))
             continue;
         fs_note note = note_on(&record, head, FS_RULE_VECTOR, 1 - near->distance);
-        note.distance = near->distance;
+        note.distance = rounded(near->distance, 1e6);
         note.drops = (uint8_t)judge->policy.vectors_drop;
         hit(judge, &record, note);
     }

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import count, islice, takewhile
 from typing import Any
 
@@ -126,13 +127,21 @@ def fingerprint(
     """The `fs_prints *` of a batch. `values` holds every field, a document at a time."""
     if not names or len(values) % len(names) or (method == lib.FS_TITLE and len(names) != 3):
         raise ValueError(f"{len(values)} values do not make documents with the fields {names}")
-    strings = [ffi.new("char[]", _name(name)) for name in names]
-    pointers = ffi.new("char *[]", strings)
-    recipe = ffi.new("fs_recipe *", (method, fold_digits, len(names), pointers))
-    prints = lib.fs_fingerprint(recipe, b"".join(values), _sizes(values), len(values) // len(names))
+    recipe = _recipe(method, tuple(names), fold_digits)
+    prints = lib.fs_fingerprint(
+        recipe[0], b"".join(values), _sizes(values), len(values) // len(names)
+    )
     if not prints:
         raise MemoryError(_OUT_OF_MEMORY)
     return ffi.gc(prints, lib.fs_prints_free)
+
+
+@lru_cache
+def _recipe(method: int, names: tuple[str, ...], fold_digits: bool) -> tuple[Any, ...]:
+    """The `fs_recipe *`, and what it points into."""
+    strings = [ffi.new("char[]", _name(name)) for name in names]
+    pointers = ffi.new("char *[]", strings)
+    return ffi.new("fs_recipe *", (method, fold_digits, len(names), pointers)), pointers, strings
 
 
 def _name(name: str) -> bytes:

@@ -53,4 +53,6 @@ def stored_verdict(
     if rule != "vector" and distance is not None:
         distance = int(distance)
     parent, nearest = (other, None) if dropped or rule == "vector" else (None, other)
-    return Verdict(id, not dropped, rule, parent, similarity, distance, nearest)
+    return tuple.__new__(
+        Verdict, (id, not dropped, rule, parent, similarity, distance, nearest, True)
+    )

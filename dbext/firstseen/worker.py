@@ -12,11 +12,12 @@ from ._core import lib
 from .batch import Batch
 from .catalog import Catalog
 from .database import Database, LockFreed
-from .decide import Decision, Undelivered, plain_verdicts
+from .decide import Decision, Undelivered
 from .documents import TRUNCATE
 from .entries import Entries, key_hash
 from .errors import StoreUnavailable
 from .index import Diverged, Index
+from .notes import plain_verdicts
 from .recipe import PRESETS
 from .settings import Settings
 from .sources import Reader, Sources
