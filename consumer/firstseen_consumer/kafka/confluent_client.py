@@ -12,6 +12,7 @@ from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPar
 
 from firstseen.errors import UsageError
 from firstseen_consumer.kafka import client
+from firstseen_consumer.kafka.bounded import bounded, briefly
 from firstseen_consumer.kafka.client import Interrupted, Refused
 from firstseen_consumer.kafka.connection import (
     FETCH_BYTES,
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 admin: Any = confluent_kafka.admin
 _Message: Any = confluent_kafka.Message
 
-_CLOSE_SECONDS = 3
 _TOKEN_SECONDS = 60  # How often librdkafka asks for the token again.
 _NO_HEADERS: Headers = []
 _REFUSALS = {
@@ -130,11 +130,17 @@ class Admin:
             raise _failure(self._complaints.cause or error.args[0]) from error
         return {topic.topic: len(topic.partitions) for topic in found if topic.partitions}
 
+    def _answer(self, future: Any) -> Any:
+        try:
+            return future.result(2 * self._timeout)
+        except TimeoutError:
+            raise Interrupted("a request was never answered") from None
+
     def topic_settings(self, topic: str) -> Mapping[str, str]:
         asked = admin.ConfigResource(admin.ResourceType.TOPIC, topic)
         with contextlib.suppress(Refused), _translated():
             found = self._admin.describe_configs([asked], request_timeout=self._timeout)
-            return {name: entry.value for name, entry in found[asked].result().items()}
+            return {name: entry.value for name, entry in self._answer(found[asked]).items()}
         return {}
 
     def offsets(self, partitions: Collection[Partition], edge: client.Edge) -> Offsets:
@@ -147,7 +153,7 @@ class Admin:
                 isolation_level=isolation,
                 request_timeout=self._timeout,
             )
-            return {(p.topic, p.partition): answer.result().offset for p, answer in found.items()}
+            return {(p.topic, p.partition): self._answer(each).offset for p, each in found.items()}
 
     def close(self) -> None:
         self._admin = None  # The library closes it with its last reference.
@@ -246,8 +252,7 @@ class Consumer:
 
     def close(self) -> None:
         self._closing = True
-        with contextlib.suppress(KafkaException):
-            self._consumer.close()
+        briefly(self._consumer.close)
 
 
 class Producer:
@@ -276,7 +281,7 @@ class Producer:
             },
         )
         with _translated():
-            self._producer.init_transactions(self._timeout)
+            bounded(self._timeout, lambda: self._producer.init_transactions(self._timeout))
 
     def begin(self) -> None:
         with _translated():
@@ -308,15 +313,17 @@ class Producer:
             raise Interrupted(f"no answer in {self._timeout:g} s")
 
     def commit(self, offsets: Offsets, generation: object) -> None:
+        producer, timeout = self._producer, self._timeout
+
+        def commit() -> None:
+            producer.send_offsets_to_transaction(_partitions(offsets), generation, timeout)
+            producer.commit_transaction(timeout)
+
         with _translated():
-            self._producer.send_offsets_to_transaction(
-                _partitions(offsets), generation, self._timeout
-            )
-            self._producer.commit_transaction(self._timeout)
+            bounded(timeout, commit)  # After a cut connection, the first may never return.
         self._open = False
 
     def close(self) -> None:
-        with contextlib.suppress(KafkaException):
-            if self._open:
-                self._producer.abort_transaction(_CLOSE_SECONDS)
+        if self._open:
+            briefly(lambda: self._producer.abort_transaction(self._timeout))
         self._producer = None  # The library closes it with its last reference.

@@ -2,9 +2,7 @@
 
 import contextlib
 import logging
-import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from difflib import get_close_matches
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -15,6 +13,7 @@ from kafka.net.sasl.oauth import AbstractTokenProvider
 import kafka
 from firstseen.errors import Error, UsageError
 from firstseen_consumer.kafka import client
+from firstseen_consumer.kafka.bounded import bounded, briefly
 from firstseen_consumer.kafka.client import Interrupted, Refused
 from firstseen_consumer.kafka.connection import (
     FETCH_BYTES,
@@ -31,7 +30,6 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_CLOSE_SECONDS = 3
 _JOIN_POLL_SECONDS = 0.5
 _PARTS = attrgetter("offset", "timestamp", "key", "value", "headers")
 _KINDS = (kafka.KafkaConsumer, kafka.KafkaProducer, kafka.KafkaAdminClient)
@@ -87,21 +85,8 @@ def _translated() -> Iterator[None]:
 
 
 def _bounded(seconds: float, call: Callable[[], T]) -> T:
-    """For the calls that have no timeout. One that overruns is left to its daemon thread."""
-    outcome: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
     with _translated():
-        try:
-            return outcome.result(seconds)
-        except TimeoutError:
-            raise Interrupted(f"no answer in {seconds:g} s") from None
+        return bounded(seconds, call)
 
 
 class _Token(AbstractTokenProvider):  # type: ignore[misc]
@@ -187,8 +172,7 @@ class Admin:
         _bounded(self._timeout, lambda: self._admin.remove_group_members(group, asked))
 
     def close(self) -> None:
-        with contextlib.suppress(Error):
-            _bounded(_CLOSE_SECONDS, self._admin.close)
+        briefly(self._admin.close)
 
 
 class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
@@ -279,8 +263,7 @@ class Consumer(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
     def close(self) -> None:
-        with contextlib.suppress(Error):
-            _bounded(_CLOSE_SECONDS, lambda: self._consumer.close(False, 2000))
+        briefly(lambda: self._consumer.close(False, 2000))
 
 
 class _Null(kafka.Serializer):  # type: ignore[misc]
@@ -379,6 +362,6 @@ class Producer:
                     self._producer.close(1)
                     return
 
-        for step in [self._producer.abort_transaction, close] if self._open else [close]:
-            with contextlib.suppress(Error):
-                _bounded(_CLOSE_SECONDS, step)
+        if self._open:
+            briefly(self._producer.abort_transaction)
+        briefly(close)
