@@ -61,7 +61,7 @@ class Decision:
     ) -> list[Verdict]:
         asked = False
         while status := lib.fs_decide(self._judge):
-            if status == lib.FS_WANTSnotes.RECORDS:
+            if status == lib.FS_WANTS_RECORDS:
                 self._supply(store)
                 if not asked and (ranges := undelivered()):
                     lib.fs_judge_undelivered(
