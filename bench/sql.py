@@ -19,9 +19,9 @@ import psycopg
 
 import harness
 from firstseen._core import ffi, lib
-from firstseen.database import connect
-from firstseen.sql import register_functions, sqlite_extension_path
-from firstseen.sql_search import index_table
+from firstseen.sql.functions import register_functions, sqlite_extension_path
+from firstseen.sql.search import index_table
+from firstseen.store.database import connect
 from servers import ROLE, Postgres
 from sql_extensions import create_extension
 

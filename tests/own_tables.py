@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from firstseen.backfill import backfill
-from firstseen.database import connect
+from firstseen.store.database import connect
 
 FIELDS = ["title", "body"]
 

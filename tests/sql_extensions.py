@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psycopg
 
-from firstseen.sql import sqlite_extension_path
+from firstseen.sql.functions import sqlite_extension_path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "postgres"

@@ -4,7 +4,7 @@ import pytest
 
 from firstseen import UsageError
 from firstseen.backfill import backfill, dry_run, restore, rows
-from firstseen.sql_tables import quote
+from firstseen.sql.tables import quote
 from own_tables import FIELDS, lettered, own  # noqa: F401
 
 # ruff: noqa: F811

@@ -11,7 +11,7 @@ import pytest
 import firstseen
 import texts
 from command import FIELDS, jsonl, run
-from firstseen.database import connect
+from firstseen.store.database import connect
 from firstseen_consumer import logs
 from firstseen_consumer.cli import cli
 from servers import free_port

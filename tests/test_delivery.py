@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 import firstseen
-from firstseen import owners
 from firstseen.delivery import Origins
 from firstseen.documents import TOMBSTONE, UNSENDABLE, Unjudged
+from firstseen.store import owners
 
 
 def add(run, documents, first=0, keys=None):
@@ -36,7 +36,7 @@ def test_a_copy_waits_for_a_live_owner_and_passes_if_it_never_delivers(db, deliv
 
 OWNER = """
 import sys, firstseen
-from firstseen import owners
+from firstseen.store import owners
 from firstseen.delivery import Origins
 owners.LEASE_SECONDS = 2
 run = firstseen.open(sys.argv[1]).run()

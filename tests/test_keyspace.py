@@ -8,7 +8,7 @@ import pytest
 
 import firstseen
 import texts
-from firstseen import schema
+from firstseen.store import schema
 
 FIELDS = ["title", "body"]
 

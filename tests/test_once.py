@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import firstseen
-from firstseen import once_store
-from firstseen.database import connect
 from firstseen.errors import UsageError
 from firstseen.once import MAX_VALUE_BYTES, Once
+from firstseen.store import results
+from firstseen.store.database import connect
 
 URL = "https://example.org/report?id=7"
 SECRET_URL = "https://ana:hunter2@example.org/"
@@ -59,7 +59,7 @@ def in_flight(call, threads, work, monkeypatch):
 @pytest.fixture
 def clock(monkeypatch):
     seconds = [1_000_000]
-    monkeypatch.setattr(once_store, "_now", lambda: seconds[0] * 1_000_000)
+    monkeypatch.setattr(results, "_now", lambda: seconds[0] * 1_000_000)
     return seconds
 
 
@@ -111,12 +111,12 @@ def test_expired_rows_are_deleted(db, clock):
 
 
 def test_another_process_waits_for_a_claim_and_outlives_a_dead_one(db, clock, monkeypatch):
-    with closing(once_store.Results(db)) as first, closing(once_store.Results(db)) as second:
+    with closing(results.Results(db)) as first, closing(results.Results(db)) as second:
         assert first.find_or_claim("a", 60) is None
-        monkeypatch.setattr(once_store.time, "sleep", lambda _: first.settle("a", "1", 60))
+        monkeypatch.setattr(results.time, "sleep", lambda _: first.settle("a", "1", 60))
         assert second.find_or_claim("a", 60) == "1"
         assert first.find_or_claim("b", 60) is None
-        clock[0] += int(once_store.CLAIM_SECONDS)
+        clock[0] += int(results.CLAIM_SECONDS)
         assert second.find_or_claim("b", 60) is None
 
 
@@ -170,7 +170,7 @@ def test_a_damaged_entry_costs_one_repeat(db, damage):
 
 
 def test_a_store_that_fails_during_the_work_costs_no_result_and_recovers(db, monkeypatch, caplog):
-    monkeypatch.setattr(once_store, "REST_SECONDS", 0)
+    monkeypatch.setattr(results, "REST_SECONDS", 0)
     with Once(db) as seen:
         result = seen.once(URL, lambda _: sql(db, "DROP TABLE firstseen_once") or 1, ttl=60)
         assert result == (1, False)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import firstseen
-from firstseen.database import connect
+from firstseen.store.database import connect
 
 TITLE = "Harbour board approves plan to rebuild the eastern breakwater"
 FIELDS = {"id": "INTEGER PRIMARY KEY", "url": "TEXT", "title": "TEXT", "vector": "TEXT"}

@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import firstseen
-from firstseen.database import connect, is_postgres
-from firstseen.sql import register_functions
+from firstseen.sql.functions import register_functions
+from firstseen.store.database import connect, is_postgres
 from firstseen_consumer.cli import cli
 from sql_extensions import ROOT, create_extension
 

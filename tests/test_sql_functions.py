@@ -13,7 +13,7 @@ import firstseen
 import golden
 import texts
 from firstseen import fingerprint, pages
-from firstseen.sql import register_functions
+from firstseen.sql.functions import register_functions
 from sql_extensions import create_extension, shell_rows
 
 STORY = texts.document(1, words=200)

@@ -11,10 +11,10 @@ import pytest
 
 import firstseen
 import texts
-from firstseen.database import connect
-from firstseen.sql import register_functions, sqlite_extension_path
-from firstseen.sql_search import index_keyspaces, index_table
-from firstseen.sql_tables import quote
+from firstseen.sql.functions import register_functions, sqlite_extension_path
+from firstseen.sql.search import index_keyspaces, index_table
+from firstseen.sql.tables import quote
+from firstseen.store.database import connect
 from sql_extensions import create_extension, shell_rows
 
 EDGES = [0, -1, -(1 << 63), (1 << 63) - 1]

@@ -12,7 +12,7 @@ import pytest
 import sqlite_utils
 
 from firstseen.fingerprint import digest, simhash
-from firstseen.sql import register_functions, sqlite_extension_path
+from firstseen.sql.functions import register_functions, sqlite_extension_path
 from sql_extensions import ROOT, shell, shell_rows
 
 

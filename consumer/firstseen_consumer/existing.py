@@ -3,9 +3,9 @@
 import os
 from contextlib import closing
 
-from firstseen.database import connect, is_postgres
 from firstseen.errors import UsageError
 from firstseen.keyspace import Keyspace
+from firstseen.store.database import connect, is_postgres
 from firstseen_consumer.options import KeyspaceOptions
 
 

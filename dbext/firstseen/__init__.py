@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import Error, RecipeMismatch, StoreError, StoreUnavailable, UsageError
+from firstseen.errors import Error, RecipeMismatch, StoreError, StoreUnavailable, UsageError
 
 if TYPE_CHECKING:
-    from .fingerprint import digest, hamming, kernel, resemblance, simhash, simhashes
-    from .grouping import group
-    from .hamming_index import HammingIndex
-    from .keyspace import Keyspace, open
-    from .once import Once
-    from .sql import register_functions, sqlite_extension_path
-    from .urls import canonical_url
-    from .verdict import Hit, Verdict
+    from firstseen.fingerprint import digest, hamming, kernel, resemblance, simhash, simhashes
+    from firstseen.grouping import group
+    from firstseen.hamming_index import HammingIndex
+    from firstseen.keyspace import Keyspace, open
+    from firstseen.once import Once
+    from firstseen.sql.functions import register_functions, sqlite_extension_path
+    from firstseen.urls import canonical_url
+    from firstseen.verdict import Hit, Verdict
 
 __all__ = [
     "Error",
@@ -46,7 +46,7 @@ _MODULES = {
     "hamming_index": ("HammingIndex",),
     "keyspace": ("Keyspace", "open"),
     "once": ("Once",),
-    "sql": ("register_functions", "sqlite_extension_path"),
+    "sql.functions": ("register_functions", "sqlite_extension_path"),
     "urls": ("canonical_url",),
     "verdict": ("Hit", "Verdict"),
 }

@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from . import times
-from ._core import ffi, lib
-from .content import Reasons, extract, records_of, texts_of
-from .documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels
-from .errors import UsageError
-from .fingerprint import fingerprint
-from .recipe import PRESETS, Recipe
-from .settings import Settings
+from firstseen import times
+from firstseen._core import ffi, lib
+from firstseen.content import Reasons, extract, records_of, texts_of
+from firstseen.documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels
+from firstseen.errors import UsageError
+from firstseen.fingerprint import fingerprint
+from firstseen.recipe import PRESETS, Recipe
+from firstseen.settings import Settings
 
 #: Forgets the id, and is given with the id and scope fields beside it.
 FORGET = Unjudged("forget")
@@ -152,7 +152,7 @@ class Batch:
         return stamps
 
     def _read_vectors(self, records: Sequence[Mapping[str, Any]], path: str) -> list[bytes | None]:
-        from .vectors import pack
+        from firstseen.vectors import pack
 
         return [
             None

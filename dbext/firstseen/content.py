@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .documents import Unjudged, column, text_of
-from .errors import UsageError
-from .fingerprint import utf8
-from .recipe import Recipe
+from firstseen.documents import Unjudged, column, text_of
+from firstseen.errors import UsageError
+from firstseen.fingerprint import utf8
+from firstseen.recipe import Recipe
 
 MAX_FIELD_BYTES = 64 << 20
 
@@ -48,7 +48,7 @@ def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reaso
     columns = [column(records, name) for name in names]
 
     if recipe.preset == "pages":
-        from .pages import parts
+        from firstseen.pages import parts
 
         # A headline is a field of its own, so that it counts as a title.
         pages = [list(map(parts, texts_of(values, reasons))) for values in columns]
@@ -103,7 +103,7 @@ def _addresses(
     recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reasons
 ) -> tuple[list[str], list[str]]:
     """The canonical URLs and their hosts."""
-    from .urls import identify
+    from firstseen.urls import identify
 
     addresses, hosts = [], []
     for at, url in enumerate(texts_of(column(records, recipe.url_field or "text"), reasons)):

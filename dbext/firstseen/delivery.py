@@ -7,12 +7,12 @@ from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
-from .batch import Batch, Origins, source_id
-from .documents import Document
-from .errors import StoreError, UsageError
-from .sources import Reader, Span
-from .verdict import Verdict
-from .worker import Worker
+from firstseen.batch import Batch, Origins, source_id
+from firstseen.deciding.worker import Worker
+from firstseen.documents import Document
+from firstseen.errors import StoreError, UsageError
+from firstseen.store.sources import Reader, Span
+from firstseen.verdict import Verdict
 
 __all__ = ["Batch", "Origins", "Run"]
 

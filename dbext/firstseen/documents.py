@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .errors import UsageError
-from .fingerprint import as_text, utf8
+from firstseen.errors import UsageError
+from firstseen.fingerprint import as_text, utf8
 
 
 class Unjudged(NamedTuple):
@@ -78,7 +78,7 @@ def label(text: str) -> str:
 def _is_secret(text: str) -> bool:
     if "/" not in text or ("@" not in text and "=" not in text):
         return False
-    from .urls import holds_credentials
+    from firstseen.urls import holds_credentials
 
     return holds_credentials(text)
 

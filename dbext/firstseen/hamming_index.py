@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ._core import ffi, lib
-from .errors import UsageError
+from firstseen._core import ffi, lib
+from firstseen.errors import UsageError
 
 MAX_SIZE = 2**32 - 1
 

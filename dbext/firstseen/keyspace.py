@@ -9,20 +9,21 @@ from datetime import timedelta
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
-from . import history, times
-from .batch import FORGET, Batch, Origins, source_id
-from .catalog import Catalog
-from .database import Database, connect
-from .delivery import Run
-from .documents import Document, check_fields, label, seem_mistyped, text_of
-from .errors import StoreError, UsageError
-from .recipe import Recipe
-from .settings import Chooser, Settings
-from .verdict import Verdict
-from .worker import Worker
+from firstseen import times
+from firstseen.batch import FORGET, Batch, Origins, source_id
+from firstseen.deciding.worker import Worker
+from firstseen.delivery import Run
+from firstseen.documents import Document, check_fields, label, seem_mistyped, text_of
+from firstseen.errors import StoreError, UsageError
+from firstseen.recipe import Recipe
+from firstseen.settings import Chooser, Settings
+from firstseen.store import history
+from firstseen.store.catalog import Catalog
+from firstseen.store.database import Database, connect
+from firstseen.verdict import Verdict
 
 if TYPE_CHECKING:
-    from .once import Once
+    from firstseen.once import Once
 
 Names = str | Iterable[str]
 
@@ -212,7 +213,7 @@ class Keyspace:
         """Does expensive work once for each identity; see `firstseen.Once`."""
         with self.db.mutex:
             if self._once is None:
-                from .once import Once
+                from firstseen.once import Once
 
                 self._once = Once(self._address, self.name)
         return self._once.once(identity, work, ttl=ttl, **options)

@@ -12,9 +12,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from firstseen.database import is_postgres
 from firstseen.errors import UsageError
-from firstseen.once_store import Results
+from firstseen.store.database import is_postgres
+from firstseen.store.results import Results
 from firstseen.times import duration
 from firstseen.urls import holds_credentials
 

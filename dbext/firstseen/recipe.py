@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple
 
-from ._core import lib
-from .errors import RecipeMismatch, UsageError
+from firstseen._core import lib
+from firstseen.errors import RecipeMismatch, UsageError
 
 
 class Preset(NamedTuple):
@@ -99,11 +99,11 @@ class Recipe:
         """The outside parsers that shape its fingerprints, with their versions."""
         found = {}
         if self.preset == "pages":
-            from . import pages
+            from firstseen import pages
 
             found["html"] = pages.parser()
         if self.url_field or self.preset == "links":
-            from . import urls
+            from firstseen import urls
 
             found["url"] = urls.parser()
         return found

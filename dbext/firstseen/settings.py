@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ._core import ffi, lib
-from .errors import UsageError
-from .recipe import PRESETS, Recipe
-from .verdict import Hit
+from firstseen._core import ffi, lib
+from firstseen.errors import UsageError
+from firstseen.recipe import PRESETS, Recipe
+from firstseen.verdict import Hit
 
 #: Given the open transaction, the document and its hits, returns the parent or None.
 Chooser = Callable[[Any, Any, list[Hit]], Hit | None]

@@ -40,7 +40,8 @@ def wrap(owner, name, before=None, after=None):
 
 
 def plant(step, strike):
-    from firstseen import delivery, store
+    from firstseen import delivery
+    from firstseen.store import log
 
     confluent = "confluent-kafka" in sys.argv
     name = "confluent_client" if confluent else "python_client"
@@ -56,7 +57,7 @@ def plant(step, strike):
 
     match step:
         case "before-database-commit":
-            wrap(store.Store, "append", after=strike)
+            wrap(log.Store, "append", after=strike)
         case "after-database-commit":
             wrap(delivery.Run, "add", after=strike)
         case "mid-produce":

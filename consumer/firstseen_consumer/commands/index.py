@@ -3,7 +3,7 @@
 import click
 
 from firstseen.errors import UsageError
-from firstseen.sql_search import index_keyspaces, index_table
+from firstseen.sql.search import index_keyspaces, index_table
 from firstseen_consumer import options
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..errors import UsageError
-from ..sql_tables import Table, quote
+from firstseen.errors import UsageError
+from firstseen.sql.tables import Table, quote
 
 _WIDTHS = {"smallint": 16, "integer": 32, "bigint": 64}
 

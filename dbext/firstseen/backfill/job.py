@@ -7,15 +7,15 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from .. import keyspace as keyspaces
-from ..errors import UsageError
-from ..sql_tables import Table, connect_existing
-from ..verdict import Verdict
-from . import runs
-from .flag import Flag
-from .key import Key
-from .marks import KEPT, MARKS, RESTORED, Marks
-from .rows import KEY_FIELD, Batch, Rows
+from firstseen import keyspace as keyspaces
+from firstseen.backfill import runs
+from firstseen.backfill.flag import Flag
+from firstseen.backfill.key import Key
+from firstseen.backfill.marks import KEPT, MARKS, RESTORED, Marks
+from firstseen.backfill.rows import KEY_FIELD, Batch, Rows
+from firstseen.errors import UsageError
+from firstseen.sql.tables import Table, connect_existing
+from firstseen.verdict import Verdict
 
 #: Is told how many rows have been read, of how many, and how many of them are repeats.
 Progress = Callable[[int, int, int], None]

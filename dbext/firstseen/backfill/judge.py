@@ -13,15 +13,15 @@ from collections import Counter
 from contextlib import ExitStack
 from typing import Any
 
-from .. import delivery
-from ..keyspace import Keyspace
-from ..keyspace import open as open_keyspace
-from ..verdict import Verdict
-from . import runs
-from .job import Job, counted, opened, summary
-from .marks import FLAGGED, KEPT, MARKED, MARKS, RESTORED
-from .rows import Batch
-from .runs import RUNNING, Run
+from firstseen import delivery
+from firstseen.backfill import runs
+from firstseen.backfill.job import Job, counted, opened, summary
+from firstseen.backfill.marks import FLAGGED, KEPT, MARKED, MARKS, RESTORED
+from firstseen.backfill.rows import Batch
+from firstseen.backfill.runs import RUNNING, Run
+from firstseen.keyspace import Keyspace
+from firstseen.keyspace import open as open_keyspace
+from firstseen.verdict import Verdict
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..errors import UsageError
-from ..sql_tables import Table, quote
+from firstseen.errors import UsageError
+from firstseen.sql.tables import Table, quote
 
 
 class Key(NamedTuple):

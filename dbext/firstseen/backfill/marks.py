@@ -6,12 +6,12 @@ A mark stands until it is restored. A restored one is kept, so that no later run
 from collections.abc import Sequence
 from typing import Any
 
-from ..documents import label
-from ..errors import UsageError
-from ..sql_tables import Table
-from ..verdict import Verdict
-from .flag import Flag
-from .key import Key
+from firstseen.backfill.flag import Flag
+from firstseen.backfill.key import Key
+from firstseen.documents import label
+from firstseen.errors import UsageError
+from firstseen.sql.tables import Table
+from firstseen.verdict import Verdict
 
 MARKS, KEPT = "marks", "kept"
 

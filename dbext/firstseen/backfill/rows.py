@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from ..database import Row
-from ..documents import Document, Unjudged
-from ..sql_tables import Table, quote
-from .key import Key
-from .marks import SKIPPED
+from firstseen.backfill.key import Key
+from firstseen.backfill.marks import SKIPPED
+from firstseen.documents import Document, Unjudged
+from firstseen.sql.tables import Table, quote
+from firstseen.store.database import Row
 
 #: The field in which a document carries its row's key as text.
 KEY_FIELD = "firstseen_key"

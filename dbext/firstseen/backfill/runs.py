@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from ..database import Database
-from ..errors import StoreError
-from ..keyspace import open as open_keyspace
-from . import key
+from firstseen.backfill import key
+from firstseen.errors import StoreError
+from firstseen.keyspace import open as open_keyspace
+from firstseen.store.database import Database
 
 RUNNING = "running"
 _COLUMNS = "run, table_name, keyspace, plan, judge, state, last_key, counts"

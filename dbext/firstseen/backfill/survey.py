@@ -9,15 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .._core import ffi
-from ..database import connect
-from ..delivery import Batch, Origins
-from ..documents import column
-from ..keyspace import open as open_keyspace
-from ..recipe import Recipe
-from ..verdict import Hit, Verdict
-from .job import Job, counted, opened, summary
-from .marks import RESTORED
+from firstseen._core import ffi
+from firstseen.backfill.job import Job, counted, opened, summary
+from firstseen.backfill.marks import RESTORED
+from firstseen.delivery import Batch, Origins
+from firstseen.documents import column
+from firstseen.keyspace import open as open_keyspace
+from firstseen.recipe import Recipe
+from firstseen.store.database import connect
+from firstseen.verdict import Hit, Verdict
 
 
 def dry_run(db: str | os.PathLike[str], table: str, **options: Any) -> dict[str, Any]:

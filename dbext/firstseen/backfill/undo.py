@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from contextlib import closing
 
-from ..documents import label
-from ..errors import UsageError
-from ..sql_tables import Table, connect_existing
-from . import runs
-from .key import Key
-from .marks import MARKS, Marks
+from firstseen.backfill import runs
+from firstseen.backfill.key import Key
+from firstseen.backfill.marks import MARKS, Marks
+from firstseen.documents import label
+from firstseen.errors import UsageError
+from firstseen.sql.tables import Table, connect_existing
 
 
 def restore(

@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from typing import IO
 
-from .database import Database
-from .errors import StoreError
+from firstseen.errors import StoreError
+from firstseen.store.database import Database
 
 LEASE_SECONDS = 10.0
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from .errors import StoreError, StoreUnavailable, UsageError
+from firstseen.errors import StoreError, StoreUnavailable, UsageError
 
 Row = tuple[Any, ...]
 
@@ -117,10 +117,10 @@ def is_postgres(db: str | os.PathLike[str]) -> bool:
 def connect(db: str | os.PathLike[str], lock_timeout: float = 30.0) -> Database:
     """Opens an SQLite file, creating it if need be, or a Postgres URL."""
     if is_postgres(db):
-        from .postgres import Postgres
+        from firstseen.store.postgres import Postgres
 
         return Postgres(os.fspath(db), lock_timeout)
 
-    from .sqlite import SQLite
+    from firstseen.store.sqlite import SQLite
 
     return SQLite(os.fspath(db), lock_timeout)

@@ -1,8 +1,8 @@
 """The tables, and the migrations that bring a database up to this release's format."""
 
-from . import sql_views
-from .database import Database
-from .errors import StoreError
+from firstseen.errors import StoreError
+from firstseen.sql import views
+from firstseen.store.database import Database
 
 _TYPES = {
     "sqlite": {"key": "INTEGER", "counter": "INTEGER", "bytes": "BLOB"},
@@ -103,5 +103,5 @@ def migrate(db: Database) -> None:
         for migration in MIGRATIONS[_version(db) :]:
             for statement in migration.format_map(_TYPES[db.dialect]).split(";"):
                 db.execute(statement)
-        sql_views.create(db)
+        views.create(db)
         db.execute("UPDATE firstseen_format SET version = ?", [len(MIGRATIONS)])

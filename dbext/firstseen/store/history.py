@@ -4,9 +4,9 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from .sources import Sources
-from .store import ENTRIES_OF_KEYSPACE, Store, head_field
-from .verdict import stored_verdict
+from firstseen.store.log import ENTRIES_OF_KEYSPACE, Store, head_field
+from firstseen.store.sources import Sources
+from firstseen.verdict import stored_verdict
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEARS_1_TO_9999 = range(-62_135_596_800_000, 253_402_300_800_000)

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .database import Database, Row
-from .errors import StoreError, StoreUnavailable, UsageError
+from firstseen.errors import StoreError, StoreUnavailable, UsageError
+from firstseen.store.database import Database, Row
 
 if TYPE_CHECKING:
     import sqlite_utils

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from itertools import repeat
 
-from ._core import ffi, lib
-from .batch import Batch
-from .database import Row
-from .recipe import Preset
-from .verdict import Verdict, stored_verdict
+from firstseen._core import ffi, lib
+from firstseen.batch import Batch
+from firstseen.recipe import Preset
+from firstseen.store.database import Row
+from firstseen.verdict import Verdict, stored_verdict
 
 #: The columns that are fetched, after its number, of an entry that the decision asks for.
 RECORD = "head, digest, sketch, id, kind, rule, parent_id, similarity, distance"

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from . import times
-from .database import Database, Row
-from .documents import label
-from .owners import owners_of
+from firstseen import times
+from firstseen.documents import label
+from firstseen.store.database import Database, Row
+from firstseen.store.owners import owners_of
 
 NO_CLOCK = -(1 << 62)
 #: A source that nobody has reported on for this long stops holding back the sweep.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._core import ffi, lib
-from .database import Database, Row
+from firstseen._core import ffi, lib
+from firstseen.store.database import Database, Row
 
 SEQUENCE_BITS: int = lib.FS_SEQUENCE_BITS
 PAGE = 20_000

@@ -5,12 +5,12 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from ._core import lib
-from .database import Database
-from .errors import RecipeMismatch, UsageError
-from .recipe import Recipe
-from .schema import migrate
-from .store import Store
+from firstseen._core import lib
+from firstseen.errors import RecipeMismatch, UsageError
+from firstseen.recipe import Recipe
+from firstseen.store.database import Database
+from firstseen.store.log import Store
+from firstseen.store.schema import migrate
 
 log = logging.getLogger(__name__)
 

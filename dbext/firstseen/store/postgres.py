@@ -15,8 +15,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
-from .database import Database, LockFreed, Row
-from .errors import StoreError, StoreUnavailable, UsageError
+from firstseen.errors import StoreError, StoreUnavailable, UsageError
+from firstseen.store.database import Database, LockFreed, Row
 
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 10,

@@ -8,11 +8,11 @@ import os
 from contextlib import closing
 from itertools import combinations
 
-from .database import Database
-from .errors import UsageError
-from .sql import BUILT
-from .sql_tables import Table, connect_existing, quote
-from .sql_views import HEX_DIGEST
+from firstseen.errors import UsageError
+from firstseen.sql.functions import BUILT
+from firstseen.sql.tables import Table, connect_existing, quote
+from firstseen.sql.views import HEX_DIGEST
+from firstseen.store.database import Database
 
 _BLOCKS = ((40, 24), (20, 20), (0, 20))  # shift and width
 _SERVED = 8  # past this radius a search scans

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlite_utils import hookimpl
 
-from firstseen.sql import register_functions
+from firstseen.sql.functions import register_functions
 
 
 @hookimpl

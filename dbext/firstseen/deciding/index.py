@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from ._core import ffi, lib
-from .database import Row
-from .errors import StoreError
-from .store import PAGE, Scope, Store, head_field
+from firstseen._core import ffi, lib
+from firstseen.errors import StoreError
+from firstseen.store.database import Row
+from firstseen.store.log import PAGE, Scope, Store, head_field
 
 if TYPE_CHECKING:
-    from .vectors import Neighbours
+    from firstseen.vectors import Neighbours
 
 _FEW = 64  # entries: scopes that lack no more than this are brought up to date in one query
 _LATELY_SECONDS = 5
@@ -45,7 +45,7 @@ class Index:
         self.core = ffi.gc(lib.fs_index_new(self._distance), lib.fs_index_free)
         self.neighbours: Neighbours | None = None
         if self._vector_distance is not None:
-            from . import vectors
+            from firstseen import vectors
 
             self.neighbours = vectors.Neighbours(self._vector_distance)
         if not self.core:

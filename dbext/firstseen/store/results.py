@@ -7,8 +7,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from firstseen.database import Database, connect
 from firstseen.errors import StoreError
+from firstseen.store.database import Database, connect
 
 # How long other processes wait for one that claimed an identity, and may have died since.
 CLAIM_SECONDS = 30.0

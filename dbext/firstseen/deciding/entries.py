@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ._core import ffi, lib
-from .database import Database
-from .decide import Decision
-from .documents import labels
-from .verdict import Verdict
+from firstseen._core import ffi, lib
+from firstseen.deciding.decide import Decision
+from firstseen.documents import labels
+from firstseen.store.database import Database
+from firstseen.verdict import Verdict
 
 _KINDS = ("novel", "dropped", "tombstone", "forget")
 _NOTE = ("rule", "parent", "parent_id", "similarity", "distance")

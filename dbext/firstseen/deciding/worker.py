@@ -8,22 +8,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from ._core import lib
-from .batch import Batch
-from .catalog import Catalog
-from .database import Database, LockFreed
-from .decide import Decision, Undelivered
-from .documents import TRUNCATE
-from .entries import Entries, key_hash
-from .errors import StoreUnavailable
-from .index import Diverged, Index
-from .notes import plain_verdicts
-from .recipe import PRESETS
-from .settings import Settings
-from .sources import Reader, Sources
-from .store import SEQUENCE_BITS, Scope, Store
-from .sweep import sweep
-from .verdict import UNJUDGED, Verdict
+from firstseen._core import lib
+from firstseen.batch import Batch
+from firstseen.deciding.decide import Decision, Undelivered
+from firstseen.deciding.entries import Entries, key_hash
+from firstseen.deciding.index import Diverged, Index
+from firstseen.deciding.notes import plain_verdicts
+from firstseen.documents import TRUNCATE
+from firstseen.errors import StoreUnavailable
+from firstseen.recipe import PRESETS
+from firstseen.settings import Settings
+from firstseen.store.catalog import Catalog
+from firstseen.store.database import Database, LockFreed
+from firstseen.store.log import SEQUENCE_BITS, Scope, Store
+from firstseen.store.sources import Reader, Sources
+from firstseen.store.sweep import sweep
+from firstseen.verdict import UNJUDGED, Verdict
 
 log = logging.getLogger(__name__)
 

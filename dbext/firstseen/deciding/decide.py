@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from itertools import repeat
 from typing import Any
 
-from . import notes
-from ._core import ffi, lib
-from .batch import Batch
-from .database import Row
-from .errors import UsageError
-from .index import Index, succeed
-from .recipe import Preset
-from .settings import Chooser
-from .store import SEQUENCE_BITS, Store
-from .verdict import Hit, Verdict
+from firstseen._core import ffi, lib
+from firstseen.batch import Batch
+from firstseen.deciding import notes
+from firstseen.deciding.index import Index, succeed
+from firstseen.errors import UsageError
+from firstseen.recipe import Preset
+from firstseen.settings import Chooser
+from firstseen.store.database import Row
+from firstseen.store.log import SEQUENCE_BITS, Store
+from firstseen.verdict import Hit, Verdict
 
 
 class Undelivered(Exception):

@@ -4,8 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterable
 
-from .database import Database, Row, connect, is_postgres
-from .errors import UsageError
+from firstseen.errors import UsageError
+from firstseen.store.database import Database, Row, connect, is_postgres
 
 _LONGEST_NAME = 63  # bytes; Postgres cuts a longer one short
 

@@ -1,7 +1,7 @@
 """The views through which SQL reads a keyspace. docs/sql.md describes their columns."""
 
-from ._core import lib
-from .database import Database
+from firstseen._core import lib
+from firstseen.store.database import Database
 
 #: A digest as `content_digest()` spells it.
 HEX_DIGEST = {"sqlite": "lower(hex(digest))", "postgres": "encode(digest, 'hex')"}

@@ -3,10 +3,10 @@
 Matching never depends on this: two documents a window or more apart do not match, swept or not.
 """
 
-from . import times
-from .settings import Settings
-from .sources import Sources
-from .store import Scope, Store, head_field
+from firstseen import times
+from firstseen.settings import Settings
+from firstseen.store.log import Scope, Store, head_field
+from firstseen.store.sources import Sources
 
 #: A scope is swept each time it has grown by this many entries, and they set its clock.
 STEP = 256

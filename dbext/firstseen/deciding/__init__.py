@@ -1,0 +1,1 @@
+"""A batch under the lock: catch up, decide, append."""

@@ -1,0 +1,1 @@
+"""Dedup inside the database: SQL functions, indexed search and views."""
