@@ -16,7 +16,7 @@ demo: packages-demo .venv/with-nothing ## run the consumer on a sample through a
 unexport PYTHONDONTWRITEBYTECODE
 
 test: packages-test lint ## lint, then run every test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/with-test ## ruff and mypy
 	$(BIN)/ruff check
