@@ -76,6 +76,9 @@ def _translated() -> Iterator[None]:
         yield
     except KafkaException as error:
         raise _failure(error.args[0]) from error
+    except SystemError as error:
+        # After a fatal error the library goes on to call callbacks, which Python reports as this.
+        raise Interrupted(str(error.__cause__ or error)) from error
 
 
 def _connect(kind: Any, connection: Connection, ours: dict[str, Any]) -> Any:
