@@ -1,10 +1,15 @@
 """The servers and the generator are what other tests take them for."""
 
+import importlib
+import pkgutil
+import re
 from collections import defaultdict
 
 import psycopg
 import pytest
 
+import firstseen
+import firstseen_consumer
 import texts
 
 
@@ -48,3 +53,27 @@ def test_a_stream_is_seeded_and_plants_its_repeats():
     for original, *repeats in stories.values():
         for repeat in repeats:
             assert set(repeat.split()) - set(original.split()) <= {"--", *texts.FILLERS}
+
+
+def test_no_pattern_repeats_a_plain_group_possessively():
+    """Python before 3.11.5, Debian 12's among them, gets `(?:x)*+` wrong and `(?>x)*+` right."""
+
+    def repeated(node):
+        if isinstance(node, tuple) and node and node[0] is re._parser.POSSESSIVE_REPEAT:
+            yield node[1][2]
+        if isinstance(node, tuple | list | re._parser.SubPattern):
+            for child in node:
+                yield from repeated(child)
+
+    bodies = [
+        (value.pattern, [str(operation) for operation, _ in body])
+        for package in (firstseen, firstseen_consumer)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        if not module.name.endswith(("__main__", "libfirstseen"))
+        for value in vars(importlib.import_module(module.name)).values()
+        if isinstance(value, re.Pattern)
+        for body in repeated(re._parser.parse(value.pattern, value.flags))
+    ]
+    simple = (["ATOMIC_GROUP"], ["IN"], ["ANY"], ["LITERAL"], ["NOT_LITERAL"])
+    assert len(bodies) > 20
+    assert [pattern for pattern, operations in bodies if operations not in simple] == []

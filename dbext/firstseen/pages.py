@@ -15,23 +15,23 @@ MAX_DEPTH = 256
 ENOUGH_TEXT = 400
 ENOUGH_IN_AN_ARTICLE = 120
 
-_LINES = r"(?:[\w-]++:.*+\n(?:[ \t]++\S.*+\n)*+)*+\r?\n"
+_LINES = r"(?>[\w-]++:.*+\n(?>[ \t]++\S.*+\n)*+)*+\r?\n"
 _KNOWN = (
-    r"(?:(?:date|server|etag|expires|last-modified|cache-control|set-cookie|age|vary|connection"
+    r"(?>(?:date|server|etag|expires|last-modified|cache-control|set-cookie|age|vary|connection"
     r"|transfer-encoding|(?:content|x)-[\w-]++):.*+\n)"
 )
 # Without a status line, only headers that cannot be content go: a mail's Subject stays.
 _HEADERS = re.compile(
-    rf"[\s\ufeff]*+(?:(?:(?:HTTP/[\d.]++ \d{{3}}|WARC/1).*+\n{_LINES})++"
+    rf"[\s\ufeff]*+(?:(?>(?:HTTP/[\d.]++ \d{{3}}|WARC/1).*+\n{_LINES})++"
     rf"|(?={_KNOWN}{{0,50}}content-type:){_KNOWN}++\r?\n)",
     re.IGNORECASE,
 )
 _OPENS_WITH_TAG = re.compile(r"[\s\ufeff]*+<[!?a-z]", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<(?:!doctype html|html|body|div|p|article|main|h1|table)[\s>]", re.I)
 
-_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?>\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _FEW_ATTRIBUTES = re.compile(
-    rf"(?:[^<]++|<(?![a-zA-Z])|<[^\s/>]++(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+[\s/]*+(?:>|\Z))*+"
+    rf"(?>[^<]++|<(?![a-zA-Z])|<[^\s/>]++(?>{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+[\s/]*+(?:>|\Z))*+"
 )
 # The HTML standard has a parser revisit or reopen these, at quadratic cost. As spans they are
 # linear and hold the same text.

@@ -32,7 +32,7 @@ _USERINFO = re.compile(
 _BARE_USERINFO = re.compile(r"\s*(?!mailto:)[^/\\\s:@]++:[^/\\\s@]++@", re.IGNORECASE)
 # An address as people type it, without a scheme. `index.html` is a relative link, not a host.
 _BARE_HOST = re.compile(
-    r"(?://)?(?:[\w-]++\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|pdf|txt|xml|json|jpe?g|png|gif)\b)"
+    r"(?://)?(?>[\w-]++\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|pdf|txt|xml|json|jpe?g|png|gif)\b)"
     r"[^\W\d_][\w-]++(?::\d+)?(?:[/?#]|$)",
     re.IGNORECASE,
 )
@@ -40,8 +40,8 @@ _WEB = re.compile(r"https?://(?:www\.(?=[^/.]+\.[^/]))?([^/]+)([^?#]*)\??([^#]*)
 # Most URLs hold nothing that the parser would rewrite or refuse, and matching this costs a third
 # of calling it: a lower-case name that is neither punycode nor a number, no port, no dot segment.
 _PLAIN = re.compile(
-    r"https?://(?:www\.(?=[^/?#.]++\.))?+((?:(?!xn--)[a-z0-9-]++\.)++[a-z]++)"
-    r"((?:/(?!\.)[\w.~+,=:-]*+)*+)(?:\?([\w.~+,=:/&-]*+))?+",
+    r"https?://(?>www\.(?=[^/?#.]++\.))?+((?>(?!xn--)[a-z0-9-]++\.)++[a-z]++)"
+    r"((?>/(?!\.)[\w.~+,=:-]*+)*+)(?>\?([\w.~+,=:/&-]*+))?+",
     re.ASCII,
 )
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")

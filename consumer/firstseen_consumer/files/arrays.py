@@ -10,8 +10,8 @@ from firstseen_consumer.files.source import Source
 # Each passes over simple strings and stops at the next byte that matters at its depth. A string
 # that is long, or may hold an escaped quote, is left to `find`, which is many times faster.
 _SIMPLE_STRING = rb'"[^"]{0,4096}+(?<!\\)"'
-_TO_COMMA = re.compile(rb'(?:[^"\[\]{},]++|%s)*+' % _SIMPLE_STRING)
-_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%s)*+' % _SIMPLE_STRING)
+_TO_COMMA = re.compile(rb'(?>[^"\[\]{},]++|%s)*+' % _SIMPLE_STRING)
+_TO_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|%s)*+' % _SIMPLE_STRING)
 _OPENING = re.compile(rb"[\[{]+")
 _CLOSING = re.compile(rb"[\]}]+")
 

@@ -24,9 +24,9 @@ _ARRAY = re.compile(rb'\s*\[(?:[ \t]*[\r\n]|\s*(?:[{"]|null\s*,|\]\s*\Z))')
 _MARKUP = re.compile(rb"\s*<(?:\?xml|!doctype|html|rss|feed)\s*?[\s>]", re.IGNORECASE)
 _OBJECT = re.compile(rb'\s*\{\s*["}]')
 _OBJECT_LINE = re.compile(rb'(?:^|\r)[ \t]*\{[ \t]*["}]', re.MULTILINE)
-_STRING_LINE = re.compile(rb'\s*"(?:[^"\\\n]++|\\.)*+"[ \t]*[\r\n]')
+_STRING_LINE = re.compile(rb'\s*"(?>[^"\\\n]++|\\.)*+"[ \t]*[\r\n]')
 # Enough of a slow pipe to tell its form: a first line, or the start of a first element.
-_TELLING = re.compile(rb'\s*+(?:\[\s*+[{"]|(?:\[\s*+)?+[^\r\n]++(?:\r?\n|\r[^\n]))')
+_TELLING = re.compile(rb'\s*+(?:\[\s*+[{"]|(?>\[\s*+)?+[^\r\n]++(?:\r?\n|\r[^\n]))')
 
 
 def _json_form(source: Source, head: bytes, asked: str | None, columns: Columns) -> Form:

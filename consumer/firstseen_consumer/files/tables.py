@@ -14,7 +14,7 @@ from firstseen_consumer.files import header
 from firstseen_consumer.files.form import Cut, Form
 from firstseen_consumer.files.source import Source
 
-_UNQUOTED_ROW_END = re.compile(rb'(?:[^"\r\n]++|"[^"]*+")*+(\r\n?|\n)?')
+_UNQUOTED_ROW_END = re.compile(rb'(?>[^"\r\n]++|"[^"]*+")*+(\r\n?|\n)?')
 
 Row = tuple[int, int, list[str] | None]  # its first line, the line after it, its cells if readable
 
