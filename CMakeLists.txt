@@ -12,6 +12,10 @@ if(has_popcnt)
   add_compile_options(-mpopcnt)
 endif()
 
+# The stages are small files that call each other for every token and key.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 file(GLOB core_sources CONFIGURE_DEPENDS csrc/*/*.c)

@@ -49,14 +49,13 @@ static void offer(fs_candidates *kept, const fs_index *index, const fs_slot *slo
 }
 
 void fs_candidates_by_keys(const fs_index *index, const fs_head *head, int64_t window, int reach,
-                           int tight_keys, fs_candidates *candidates)
+                           int tight_keys, uint32_t *absent, fs_candidates *candidates)
 {
     enum { KEYS = sizeof head->keys / sizeof *head->keys, RECENT = 64 };
     uint32_t slots[KEYS][FS_KEY_DEPTH];
     int found[KEYS], total = 0;
     for (int key = 0; key < head->key_count; key++) {
-        total += found[key] =
-            fs_index_find(index, fs_scope_of(head->number), FS_SIMILAR, head->keys[key], slots[key]);
+        total += found[key] = fs_index_similar(index, head, key, absent, slots[key]);
         for (int i = 0; i < found[key]; i++)
             __builtin_prefetch(fs_index_slot(index, slots[key][i])->outline);
     }

@@ -107,7 +107,7 @@ static fs_status decide_one(fs_judge *judge)
     if (batch->count - judge->next > PREFETCH_AHEAD) {
         uint32_t ahead = judge->next + PREFETCH_AHEAD;
         uint64_t scope = fs_scope_of(judge->last_numbers[batch->scopes[ahead]]);
-        fs_index_prefetch(judge->index->below, scope, &batch->heads[ahead]);
+        fs_index_prefetch(judge->index->below, scope, &batch->heads[ahead], judge->absent[ahead]);
     }
     fs_action action = batch->actions[judge->next];
     fs_head head = batch->heads[judge->next];

@@ -78,18 +78,13 @@ fs_status fs_index_reserve(fs_index *index, double times)
 
 static const fs_keymap *map_of(const fs_index *index, fs_topic topic)
 {
-    return topic == FS_SIMILAR ? &index->similar : topic == FS_DIGEST ? &index->digests : &index->unique;
+    return topic == FS_DIGEST ? &index->digests : &index->unique;
 }
 
-int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_t value,
-                  uint32_t slots[FS_KEY_DEPTH])
+/* Adds the newest of the older slots, up to exactly those that one index would have kept.
+ * Otherwise verdicts would depend on batch size. */
+static int top_up(uint32_t *slots, int count, uint32_t *older, int left)
 {
-    uint32_t key = fs_key(scope, topic, value), older[FS_KEY_DEPTH];
-    int count = fs_keymap_find(map_of(index, topic), key, slots);
-    if (!index->below || count == FS_KEY_DEPTH)
-        return count;
-    /* Exactly those that one index would have kept, or verdicts would depend on batch size. */
-    int left = fs_keymap_find(map_of(index->below, topic), key, older);
     for (; count + left > FS_KEY_DEPTH; left--) {
         int oldest = 0;
         for (int i = 1; i < left; i++)
@@ -99,6 +94,29 @@ int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_
     while (left)
         slots[count++] = older[--left];
     return count;
+}
+
+int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_t value,
+                  uint32_t slots[FS_KEY_DEPTH])
+{
+    uint32_t key = fs_key(scope, topic, value), older[FS_KEY_DEPTH];
+    int count = fs_keymap_find(map_of(index, topic), key, slots);
+    if (!index->below)
+        return count;
+    return top_up(slots, count, older, fs_keymap_find(map_of(index->below, topic), key, older));
+}
+
+int fs_index_similar(const fs_index *index, const fs_head *head, int which, uint32_t *absent,
+                     uint32_t slots[FS_KEY_DEPTH])
+{
+    uint32_t key = fs_key(fs_scope_of(head->number), FS_SIMILAR, head->keys[which]);
+    int count = fs_keymap_find(&index->similar, key, slots);
+    if (count == FS_KEY_DEPTH || *absent >> which & 1)
+        return count;
+    uint32_t older[FS_KEY_DEPTH];
+    int left = fs_keymap_find(&index->below->similar, key, older);
+    *absent |= (uint32_t)!left << which;
+    return top_up(slots, count, older, left);
 }
 
 uint32_t fs_index_newest(const fs_index *index, uint64_t scope, int by, uint64_t handle)
@@ -149,10 +167,10 @@ fs_status fs_index_within(const fs_index *index, uint64_t scope, uint64_t simhas
     return FS_OK;
 }
 
-void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head)
+void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t absent)
 {
-    for (int i = 0; i < head->key_count; i++)
-        fs_keymap_prefetch(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[i]));
+    for (uint32_t keys = ~absent & ((1u << head->key_count) - 1); keys; keys &= keys - 1)
+        fs_keymap_prefetch(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[__builtin_ctz(keys)]));
     fs_keymap_prefetch(&index->digests, fs_key(scope, FS_DIGEST, head->digest));
     for (int by = FS_BY_ID; by <= FS_BY_KEY; by++)
         if (head->handles[by])
@@ -215,7 +233,7 @@ fs_status fs_index_load(fs_index *index, const char *heads, size_t size)
             size_t taken = fs_head_read(head, heads, size);
             if (!taken)
                 return FS_DAMAGED;
-            fs_index_prefetch(index, fs_scope_of(head->number), head);
+            fs_index_prefetch(index, fs_scope_of(head->number), head, 0);
             heads += taken;
             size -= taken;
         }

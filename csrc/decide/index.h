@@ -78,11 +78,16 @@ fs_index *fs_index_on(const fs_index *below, uint32_t count);
 fs_status fs_index_add(fs_index *index, const fs_head *head);
 
 /* Starts fetching the memory that looking up or adding this head will touch. */
-void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head);
+void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t absent);
 
 /* The newest slots under a key. A few may be there by a collision, even from another scope. */
 int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_t value,
                   uint32_t slots[FS_KEY_DEPTH]);
+
+/* The same for one of a head's keys, in an index on top of another. `absent` remembers, a bit a key,
+ * which ones the index below lacks: each look there is a cache miss. */
+int fs_index_similar(const fs_index *index, const fs_head *head, int which, uint32_t *absent,
+                     uint32_t slots[FS_KEY_DEPTH]);
 
 /* The newest slot of an id or key, or FS_NO_SLOT. */
 uint32_t fs_index_newest(const fs_index *index, uint64_t scope, int by, uint64_t handle);

@@ -5,7 +5,8 @@
 fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_policy *policy,
                        const uint64_t *last_numbers, uint32_t scopes, uint64_t token)
 {
-    fs_judge *judge = calloc(1, sizeof *judge + ((size_t)scopes + batch->count) * sizeof(uint64_t));
+    fs_judge *judge = calloc(1, sizeof *judge + scopes * sizeof(uint64_t) +
+                                    batch->count * (sizeof(uint64_t) + sizeof(uint32_t)));
     if (!judge || !(judge->index = fs_index_on(index, batch->count))) {
         free(judge);
         return NULL;
@@ -16,6 +17,7 @@ fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_po
     judge->scopes = scopes;
     judge->last_numbers = memcpy(judge + 1, last_numbers, scopes * sizeof *last_numbers);
     judge->stored_as = judge->last_numbers + scopes;
+    judge->absent = (uint32_t *)(judge->stored_as + batch->count);
     judge->choice = FS_NOT_CHOSEN;
     return judge;
 }

@@ -102,7 +102,8 @@ static fs_note match_resemblance(fs_judge *judge, const fs_head *head)
                         ? fs_title_reach(print_at_hand(judge)->sketch_size, policy->threshold)
                         : fs_outline_reach(policy->strictness);
         int tight_keys = policy->method == FS_TEXT ? FS_TIGHT_KEYS : 0;
-        fs_candidates_by_keys(judge->index, head, policy->window, reach, tight_keys, &candidates);
+        fs_candidates_by_keys(judge->index, head, policy->window, reach, tight_keys,
+                              &judge->absent[judge->next], &candidates);
     }
 
     fs_note miss = {0};
