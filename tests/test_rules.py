@@ -77,6 +77,16 @@ CHANGES = [
     ("The appeal was {} by the court.", "upheld", "shelved", "changed-fact"),
     ("The scheme is {} with visitors.", "popular", "unpopular", "changed-fact"),
     ("Trials gave p {} 0.05 overall.", "<", ">", "changed-fact"),
+    ("The check is a {} b throughout.", "=", "!=", "changed-fact"),
+    ("The debt is rated {} by the agency.", "BBB", "BBB-", "changed-figure"),
+    ("The debt is rated {} by the agency.", "B", "B+", "changed-figure"),
+    ("The debt is rated {} by the agency.", "AA+", "AA-", "changed-figure"),
+    ("The gates run on {} code now.", "C", "C++", "changed-figure"),
+    ("The balance was {} last year.", "1.5", "(1.5)", "changed-figure"),
+    ("The crew got 40 {} for it.", "hrs", "wks", "changed-fact"),
+    ("The master thought it {} to all.", "fair", "unfair", "changed-fact"),
+    ("The pilots are {} with the plan.", "satisfied", "dissatisfied", "changed-fact"),
+    ("The design is by {} of the guild.", "Smith", "Stone", "changed-name"),
     ("The design is by {} of the guild.", "Okafor", "Brennan", "changed-name"),
     ("The design is by {} of the guild.", "Ada Okafor", "Tom Brennan", "changed-name"),
     ("The design is by {} of the guild.", "Ada Okafor", "Brennan", "changed-name"),
@@ -105,9 +115,56 @@ def test_a_changed_fact_is_new(sentence, one, other, rule):
         assert judge(with_sentence(parent), with_sentence(newcomer).lower()) != "repeat"
 
 
+def copy_edited(text):
+    for old, new in (("has approved", "has now approved"), ("that patching", "patching")):
+        text = edited(text, old, new)
+    return edited(text, "badly", "gravely")
+
+
+@pytest.mark.parametrize(("sentence", "one", "other", "rule"), CHANGES)
+def test_copy_edits_do_not_excuse_a_changed_fact(sentence, one, other, rule):
+    assert judge(STORY, copy_edited(STORY)) == "repeat"
+    if one in ("Austria", "anchors", "<", "="):  # doubtful: see the manual
+        return
+    for old, new in ((one, other), (other, one)):
+        parent, newcomer = (with_sentence(sentence.format(word)) for word in (old, new))
+        assert judge(parent, copy_edited(newcomer)) == rule
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [
+        ("Rating cut to BBB", "Rating cut to BBB-"),
+        ("Net result 1.5", "Net result (1.5)"),
+        ("assert a = b", "assert a != b"),
+        ("Blood type O", "Blood type O-"),
+    ],
+)
+def test_punctuation_that_carries_meaning_tells_tiny_texts_apart(one, other):
+    assert "repeat" not in (judge(one, other), judge(other, one))
+
+
+def test_variants_that_share_a_description_are_new():
+    title = "{} model of the Port Selwyn breakwater, {} finish"
+    one, other = title.format("Walnut", "matt"), title.format("Pewter", "gloss")
+    assert judge((one, STORY), (other, STORY)) != "repeat"
+    assert judge((one.upper(), STORY), (other.upper(), STORY)) == "changed-title"
+
+
+def test_a_record_of_another_subject_is_new():
+    body = "Payout 7.1 cents against 7.1 cents before. Due March 31, to holders of March 16. {}."
+    one = ("Selwyn Coastal Income pays out", body.format("Selwyn Coastal Harbour Income Fund"))
+    other = ("Selwyn Harbour Income pays out", body.format("Selwyn Harbour Income Fund"))
+    assert "repeat" not in (judge(one, other), judge(other, one))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("The job takes 40 hours or 2 weeks.", "The job takes 40 hrs or 2 wks."),
+        ("Fees rose 17.5 percent in the first year.", "Fees rose 17-1/2 pct in the 1st yr."),
+        ("The wall is 7.0 metres wide.", "The wall is seven meters wide."),
+        ("It hired Okafor Corp <OKF> to dig.", "It hired Okafor Inc to dig."),
         ("The wall has 4 gates.", "The wall has four gates."),
         ("It is the 4th wall here.", "It is the fourth wall here."),
         ("The port owes 2.3 million pounds.", "The port owes 2,303,000 pounds."),
@@ -289,6 +346,6 @@ def test_strictness_moves_the_line():
     assert verdicts(STORY, edited(STORY, "has approved", "has now approved")) == ["repeat"] * 3
     assert verdicts(STORY, edited(STORY, "badly", "gravely")) == ["repeat"] * 2 + ["swapped-word"]
     assert verdicts(GERMAN, edited(GERMAN, "schwer", "arg")) == ["repeat"] + ["swapped-word"] * 2
-    respelt = edited(edited(STORY, "Holt", "Hart"), "that patching", "patching")
+    respelt = edited(edited(STORY, "Holt", "Holte"), "board that", "board")
     assert verdicts(STORY, respelt) == ["repeat"] * 2 + ["changed-name"]
     assert verdicts(STORY, edited(STORY, "42", "24")) == ["changed-figure"] * 3

@@ -8,6 +8,11 @@ static unsigned has(const fs_view *sketch, uint64_t hash)
     return !(fs_filter_bits(hash) & ~block);
 }
 
+int fs_parent_has(const fs_comparison *c, fs_term term)
+{
+    return (int)has(&c->parent, fs_term_hash(term));
+}
+
 static uint64_t hash_at(const fs_comparison *c, uint32_t at)
 {
     return fs_term_hash(fs_term_at(c, at));
@@ -106,7 +111,7 @@ int fs_find_edits(fs_comparison *c)
     uint32_t count = c->newcomer.header.terms, end = count - FS_BREAK_TERMS;
     mark_terms(c, count);
     tally(c, count);
-    c->edit_count = 0;
+    c->edit_count = c->rewordings = 0;
     for (uint32_t from = FS_BREAK_TERMS; from <= end; from++) {
         if ((c->marks[from - 1] | c->marks[from]) & FS_MARK_JOINED && c->marks[from] & FS_MARK_KEPT)
             continue;
@@ -119,7 +124,8 @@ int fs_find_edits(fs_comparison *c)
             to++;
         if (c->edit_count == FS_MAX_EDITS)
             return -1;
-        c->edits[c->edit_count++] = describe(c, from, to);
+        fs_edit edit = c->edits[c->edit_count++] = describe(c, from, to);
+        c->rewordings += edit.content && !edit.notice;
         from = to;
     }
     return 0;

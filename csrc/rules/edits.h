@@ -22,6 +22,8 @@ typedef struct {
     uint8_t inserted;        /* nothing of the parent's gave way to it */
     uint8_t title;
     uint8_t notice; /* it is a byline or a footer */
+    /* Set by fs_match_facts: it lies between the parent's facts `first_fact - 1` and `end_fact`. */
+    uint16_t first_fact, end_fact;
 } fs_edit;
 
 enum { FS_MARK_FRESH = 1, FS_MARK_JOINED = 2, FS_MARK_KEPT = 4 };
@@ -36,6 +38,7 @@ typedef struct {
     uint32_t content, fresh, figures; /* terms of the body */
     int32_t lost;                     /* terms of the parent's body that were not kept */
     uint32_t edit_count;
+    uint32_t rewordings; /* the edits that have content and are no notice */
     fs_edit edits[FS_MAX_EDITS];
 
     /* Set by fs_match_facts: the newcomer's facts and fresh terms that have no counterpart, and a
@@ -47,9 +50,15 @@ typedef struct {
     uint8_t matched[FS_MAX_TERMS / 8];
 } fs_comparison;
 
+#define FS_EACH_EDIT(c, edit) \
+    for (const fs_edit *edit = (c)->edits; edit < (c)->edits + (c)->edit_count; edit++)
+
 /* Both return 0, or -1 past a limit. */
 int fs_find_edits(fs_comparison *c);
 int fs_match_facts(fs_comparison *c);
+
+/* Whether the parent has this content term anywhere. Wrongly true about once in 60. */
+int fs_parent_has(const fs_comparison *c, fs_term term);
 
 static inline uint32_t fs_size_of(const fs_edit *edit)
 {
@@ -74,6 +83,14 @@ static inline fs_fact fs_parent_fact(const fs_comparison *c, uint32_t number)
     uint32_t low;
     memcpy(&low, bytes, sizeof low);
     return (fs_fact)bytes[4] << 32 | low;
+}
+
+/* Whether the parent has this fact about where the edit is. After a passage that was moved, the
+ * facts on an edit's two sides are out of order. */
+static inline int fs_is_near(const fs_edit *edit, uint32_t number)
+{
+    int after = number >= edit->first_fact, before = number < edit->end_fact;
+    return edit->first_fact <= edit->end_fact ? after && before : after || before;
 }
 
 static inline int fs_is_matched(const fs_comparison *c, uint32_t number)

@@ -38,10 +38,19 @@ static void match_by_one_side(fs_comparison *c, search *s)
     }
 }
 
+static void place_edits(fs_comparison *c, uint32_t *placed, uint32_t until, uint32_t first_fact,
+                        uint32_t end_fact)
+{
+    for (; *placed < until; ++*placed) {
+        c->edits[*placed].first_fact = (uint16_t)first_fact;
+        c->edits[*placed].end_fact = (uint16_t)end_fact;
+    }
+}
+
 int fs_match_facts(fs_comparison *c)
 {
     search s = {0, STEPS_PER_FACT * (c->parent.header.facts + 1)};
-    uint32_t edit = 0;
+    uint32_t edit = 0, placed = 0;
     memset(c->matched, 0, (c->parent.header.facts + 7) / 8);
     c->stray_count = 0;
     for (uint32_t at = FS_BREAK_TERMS; at + FS_BREAK_TERMS < c->newcomer.header.terms; at++) {
@@ -54,13 +63,17 @@ int fs_match_facts(fs_comparison *c)
         /* Any word matters if it alone may have taken a fact's place. */
         if (!fs_is_fact(term) && !(edited && c->edits[edit].content == 1))
             continue;
-        if (match(c, &s, fs_fact_at(c, at), FS_FACT_VALUE | FS_FACT_LEFT | FS_FACT_RIGHT))
+        uint32_t first = s.next;
+        if (match(c, &s, fs_fact_at(c, at), FS_FACT_VALUE | FS_FACT_LEFT | FS_FACT_RIGHT)) {
+            place_edits(c, &placed, edit, first, s.next - 1);
             continue;
+        }
         if (c->stray_count == FS_MAX_STRAYS || s.steps_left < 0)
             return -1;
         c->strays[c->stray_count].at = (uint16_t)at;
         c->strays[c->stray_count++].edit = (uint16_t)(edited ? edit : c->edit_count);
     }
+    place_edits(c, &placed, c->edit_count, s.next, c->parent.header.facts);
     match_by_one_side(c, &s);
     return 0;
 }

@@ -21,6 +21,9 @@ void fs_read_figures(const fs_field *field, const uint32_t *figures, uint32_t co
 /* For "$2,303,000", the value of "$2.3 million"; 0 for a figure of any other shape. */
 uint32_t fs_rounded(const fs_field *field, uint32_t at);
 
+/* Gives a term the sense of the punctuation that touches it: "BBB-", "(1.5)", "!=", "<a@b.org>". */
+void fs_read_punctuation(const fs_field *field, uint32_t at);
+
 /* Marks as skipped the time stamp, if any, that the figure at `at` is part of. */
 void fs_skip_stamp(const fs_field *field, uint32_t at);
 

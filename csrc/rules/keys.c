@@ -1,8 +1,8 @@
 #include "keys.h"
 
+#include "base/kernels.h"
 #include "sketch.h"
 
-#define BINS 64
 #define BANDS 10
 #define SHARES 2
 #define OPENING 16 /* terms */
@@ -14,30 +14,15 @@ static void add_key(fs_print *print, uint64_t hash)
     print->keys[print->key_count++] = (uint32_t)fs_mix(hash ^ salt, 0xd1342543de82ef95);
 }
 
-/* One-permutation MinHash: each triple of terms competes in one bin. */
-static void find_minima(const fs_terms *terms, uint32_t *minima)
-{
-    memset(minima, 0xff, BINS * sizeof *minima);
-    uint64_t first = 0, second = 0;
-    for (size_t i = FS_BREAK_TERMS; i + 1 < terms->count; i++) {
-        uint64_t third = fs_term_hash(terms->terms[i]);
-        uint64_t hash = fs_triple_hash(first, second, third) * 0xd1342543de82ef95;
-        uint32_t *least = &minima[hash >> 58], value = hash >> 28 & 0x3fffffff;
-        *least = value < *least ? value : *least;
-        first = second;
-        second = third;
-    }
-}
-
 /* An empty bin takes after the next full one, going round. It stays above every true minimum. */
 static void fill_empty(uint32_t *minima)
 {
     uint32_t first = 0;
-    while (first < BINS - 1 && minima[first] == EMPTY)
+    while (first < FS_BINS - 1 && minima[first] == EMPTY)
         first++;
     uint32_t next = minima[first];
-    for (uint32_t step = 1; step < BINS; step++) {
-        uint32_t *bin = &minima[(first - step) % BINS];
+    for (uint32_t step = 1; step < FS_BINS; step++) {
+        uint32_t *bin = &minima[(first - step) % FS_BINS];
         uint32_t borrowed = (next | 0x80000000) + 7;
         next = *bin = *bin < borrowed ? *bin : borrowed;
     }
@@ -95,10 +80,8 @@ static void add_subject_key(const fs_terms *terms, fs_print *print)
         add_key(print, fs_shingle(fs_value(title[0]), fs_value(title[1]), fs_value(title[2])));
 }
 
-void fs_set_keys(const fs_terms *terms, fs_print *print)
+static void set_keys(const fs_terms *terms, uint32_t *minima, fs_print *print)
 {
-    uint32_t minima[BINS];
-    find_minima(terms, minima);
     fill_empty(minima);
     for (int word = 0; word < FS_OUTLINE_WORDS; word++) {
         uint64_t bits = 0;
@@ -111,4 +94,14 @@ void fs_set_keys(const fs_terms *terms, fs_print *print)
     for (const uint32_t *band = minima; band < minima + 6 * BANDS; band += 6)
         add_key(print, (uint64_t)least_of_three(band) << 32 | least_of_three(band + 3));
     add_subject_key(terms, print);
+}
+
+FS_WIDE static void set_keys_wide(const fs_terms *terms, uint32_t *minima, fs_print *print)
+{
+    set_keys(terms, minima, print);
+}
+
+void fs_set_keys(const fs_terms *terms, uint32_t *minima, fs_print *print)
+{
+    (FS_RUNS_WIDE ? set_keys_wide : set_keys)(terms, minima, print);
 }

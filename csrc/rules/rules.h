@@ -37,6 +37,12 @@ fs_rule fs_apply_rules(fs_comparison *c, const fs_limits *limits);
 /* The rule, if any, that the unmatched facts call for. */
 fs_rule fs_changed_fact(const fs_comparison *c, const fs_limits *limits);
 
+/* Someone put the text in other words, so that small shifts of sense are to be expected. */
+static inline int fs_is_reworded(const fs_comparison *c, const fs_limits *limits)
+{
+    return limits->edits_a_doubt && c->rewordings >= 3;
+}
+
 /* Several figures that agree show that two texts tell of one event, as many words would. */
 static inline int fs_is_record(const fs_comparison *c)
 {

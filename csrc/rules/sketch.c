@@ -1,5 +1,6 @@
 #include "sketch.h"
 
+#include "base/kernels.h"
 #include "keys.h"
 
 #define WORDING_STEP 0xd1342543de82ef95
@@ -33,18 +34,23 @@ static void add_to_filter(uint8_t *filter, uint32_t blocks, uint64_t hash)
     memcpy(at, &block, sizeof block);
 }
 
-/* Adds every triple to the filter, and returns the hash of them all in order. */
-static uint64_t add_triples(const fs_term *terms, uint32_t count, uint8_t *filter)
+/* Adds every triple to the filter and to the minima, and returns the hash of them all in order.
+ * The last would put every text with one sign-off in the same bin, so it goes to no bin. */
+static uint64_t add_triples(const fs_terms *terms, uint8_t *filter, uint32_t blocks,
+                            uint32_t *minima)
 {
+    const fs_term *term = terms->terms + FS_BREAK_TERMS, *last = terms->terms + terms->count - 1;
     uint64_t wording = 0, first = 0, second = 0; /* a text opens with two terms of value 0 */
-    for (size_t i = 2; i < count; i++) {
-        uint64_t third = fs_term_hash(terms[i]), triple = fs_triple_hash(first, second, third);
-        add_to_filter(filter, fs_filter_blocks(count), triple);
+    for (;; term++) {
+        uint64_t third = fs_term_hash(*term), triple = fs_triple_hash(first, second, third);
+        add_to_filter(filter, blocks, triple);
         wording = wording * WORDING_STEP + triple;
+        if (term == last)
+            return wording;
+        fs_offer_triple(minima, triple);
         first = second;
         second = third;
     }
-    return wording;
 }
 
 /* Adds the content terms to the filter, writes the facts and up to 3 stray bytes after it, and
@@ -70,7 +76,8 @@ static uint32_t add_content(const fs_term *terms, uint32_t count, uint32_t *list
     return facts;
 }
 
-int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_buffer *scratch)
+static int make_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches,
+                       fs_buffer *scratch)
 {
     const fs_lexicon *lexicon = fs_the_lexicon();
     scratch->size = 0;
@@ -78,17 +85,20 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
     if (!lexicon || !terms.terms)
         return -1;
     fs_find_terms(lexicon, tokens, &terms);
-    fs_set_keys(&terms, print);
 
     uint32_t count = terms.count <= FS_MAX_TERMS ? terms.count : 0;
     size_t facts_at = sizeof(fs_sketch_header) + fs_filter_blocks(count) * 8;
-    uint8_t *sketch = fs_reserve(sketches, facts_at + count * (FS_FACT_SIZE + sizeof(fs_term)));
+    /* A text too long for a filter writes its triples to one spare block, which is not kept. */
+    size_t room = facts_at + 8 + count * (FS_FACT_SIZE + sizeof(fs_term));
+    uint8_t *sketch = fs_reserve(sketches, room);
     if (!sketch)
         return -1;
-    memset(sketch, 0, facts_at);
+    memset(sketch, 0, facts_at + 8);
+    uint32_t minima[FS_BINS];
+    memset(minima, 0xff, sizeof minima);
     uint8_t *filter = sketch + sizeof(fs_sketch_header);
     fs_sketch_header header = {
-        .wording = add_triples(terms.terms, count, filter),
+        .wording = add_triples(&terms, filter, fs_filter_blocks(count), minima),
         .terms = (uint16_t)count,
         .body = (uint16_t)(count ? terms.body : 0),
         .facts = (uint16_t)add_content(terms.terms, count, terms.terms + count, filter),
@@ -97,12 +107,24 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
         .legible = (uint8_t)terms.legible,
     };
     if (terms.words < FS_TINY_WORDS || !count)
-        header.wording = hash_tokens(tokens);
+        header.wording += hash_tokens(tokens);
     memcpy(sketch, &header, sizeof header);
+    fs_set_keys(&terms, minima, print);
 
     size_t size = facts_at + header.facts * FS_FACT_SIZE;
     print->trace_size = count * sizeof(fs_term);
     memcpy(sketch + size, terms.terms, print->trace_size);
     sketches->size += size + print->trace_size;
     return 0;
+}
+
+FS_WIDE static int make_sketch_wide(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches,
+                                    fs_buffer *scratch)
+{
+    return make_sketch(tokens, print, sketches, scratch);
+}
+
+int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_buffer *scratch)
+{
+    return (FS_RUNS_WIDE ? make_sketch_wide : make_sketch)(tokens, print, sketches, scratch);
 }

@@ -19,7 +19,7 @@ int fs_sketch(const fs_tokens *tokens, fs_print *print, fs_buffer *sketches, fs_
 
 /* A sketch is this header, the filter's blocks of 8 bytes, and the facts. */
 typedef struct __attribute__((packed)) {
-    uint64_t wording; /* hash of the terms in order; of the tokens, for a tiny or too long text */
+    uint64_t wording; /* hash of the terms in order, and of the tokens of a tiny or huge text */
     uint16_t terms, body, facts;
     uint16_t characters; /* modulo 65,536 */
     uint8_t words; /* 255 for any more */

@@ -1,5 +1,6 @@
 #include "terms.h"
 
+#include "base/kernels.h"
 #include "field.h"
 
 #define LONGEST_TITLE 60 /* tokens */
@@ -17,12 +18,19 @@ static uint32_t count_flags(const uint8_t *flags, uint32_t count, uint8_t mask)
     return found;
 }
 
-/* `head` is a word's first four bytes. "under" negates nothing. */
+/* `head` starts with a word's first three bytes. */
 static uint32_t has_negative_prefix(uint32_t head, uint32_t size)
 {
-    uint32_t un = ((head & 0xffff) == ('u' | 'n' << 8)) & (head >> 16 != ('d' | 'e' << 8));
-    return (size >= 6) & (un | ((head & 0xffffff) == ('n' | 'o' << 8 | 'n' << 16)) |
+    return (size >= 6) & (((head & 0xffff) == ('u' | 'n' << 8)) |
+                          ((head & 0xffffff) == ('n' | 'o' << 8 | 'n' << 16)) |
                           ((head & 0xffffff) == ('d' | 'i' << 8 | 's' << 16)));
+}
+
+/* Two spellings of a name can be told from two names by their first three bytes. */
+static uint32_t with_head(uint32_t entry, uint32_t head)
+{
+    uint32_t sum = head + (head >> 8) * 9 + (head >> 16) * 5;
+    return (entry & ~FS_TERM_HEAD) | (sum << 15 & FS_TERM_HEAD);
 }
 
 static int is_year(const uint8_t *figure, uint32_t size)
@@ -55,13 +63,33 @@ static fs_kind kind_in_context(const fs_field *field, uint32_t at, uint32_t entr
     return fs_kind_of(field->terms[at]);
 }
 
-/* Puts each token's lexicon entry in `terms` and its first bytes in `heads`. */
+/* An unlisted word with a negative prefix takes the opposite of its stem's value. */
+static void read_prefix(const fs_field *field, uint32_t at)
+{
+    const uint8_t *word = field->tokens->text + field->tokens->starts[at];
+    uint32_t size = field->tokens->ends[at] - field->tokens->starts[at], head;
+    memcpy(&head, word, sizeof head);
+    if (!has_negative_prefix(head, size) || !memcmp(word, "unde", 4)) /* "under" negates nothing */
+        return;
+    uint32_t prefix = *word == 'u' ? 2 : 3;
+    uint32_t stem = fs_look_up(field->lexicon, fs_hash(word + prefix, size - prefix));
+    memcpy(&head, word + prefix, sizeof head);
+    stem = stem & 0xff ? stem : with_head(stem, head);
+    fs_term term = (field->terms[at] & 0xff) | ((stem & 0xffffff00) ^ FS_TERM_OPPOSITE);
+    field->terms[at] = fs_kind_of(term) ? term : fs_with_kind(term, FS_KIND_POLAR);
+}
+
+/* Puts each token's lexicon entry in `terms`. `heads` gets its first three bytes, its flags and
+ * three bits of the byte after it, so that read_spelling works on one width. */
 static void look_up(const fs_field *field, fs_term *restrict terms, uint32_t *restrict heads)
 {
     const fs_tokens *tokens = field->tokens;
     for (size_t at = field->first; at < field->end; at++) {
         terms[at] = fs_look_up(field->lexicon, tokens->hashes[at]);
-        memcpy(&heads[at], tokens->text + tokens->starts[at], sizeof *heads);
+        uint32_t head;
+        memcpy(&head, tokens->text + tokens->starts[at], sizeof head);
+        heads[at] = (head & 0xffffff) | (uint32_t)tokens->flags[at] << 24 |
+                    (uint32_t)tokens->text[tokens->ends[at]] << 29;
     }
 }
 
@@ -69,21 +97,23 @@ static void look_up(const fs_field *field, fs_term *restrict terms, uint32_t *re
  * the work, so it has no branches and compiles to vector code. */
 static void read_spelling(const fs_field *field, fs_term *restrict terms, uint32_t *restrict heads)
 {
-    const uint8_t *all_flags = field->tokens->flags;
     const uint32_t *starts = field->tokens->starts, *ends = field->tokens->ends;
     uint32_t title = field->title ? FS_TERM_TITLE : 0, cased = field->cased;
     for (size_t at = field->first, end = field->end; at < end; at++) {
-        uint32_t entry = terms[at], head = heads[at], flags = all_flags[at];
+        uint32_t entry = terms[at], head = heads[at], flags = head >> 24;
         uint32_t kind = entry & FS_TERM_KIND, plain = kind == FS_KIND_PLAIN;
         /* A function word is a name only where nothing else explains its capital: "US", "WHO". */
         uint32_t odd = (kind == FS_KIND_FUNCTION) & (((flags & FS_SENTENCE) | title) == 0);
         uint32_t name = -((plain | odd) & cased & ((flags & FS_CAPITAL) != 0));
         uint32_t letter = head & 0x80 ? head >> 8 : head;
-        kind |= -(plain & has_negative_prefix(head, ends[at] - starts[at])) & FS_KIND_POLAR;
+        uint32_t size = ends[at] - starts[at], prefixed = plain & has_negative_prefix(head, size);
+        uint32_t graded = (size <= 3) & ((head >> 29 == ('+' & 7)) | (head >> 29 == ('-' & 7)));
+        uint32_t spelt = -((((entry & 0xff) | (flags & FS_FIGURE)) == 0) & (size >= 3));
+        entry ^= (entry ^ with_head(entry, head)) & spelt;
         kind = (kind & ~name) | (name & (FS_KIND_NAME | (letter & 15)));
         terms[at] = (entry & 0xffffff00) | kind | title | (flags & FS_SENTENCE ? FS_TERM_OPENS : 0);
         heads[at] = ((flags & (FS_FIGURE | FS_SYMBOL)) != 0) | (kind == FS_KIND_FIGURE) |
-                    ((entry & 0xff) >= FS_ROLE_CUE << 5);
+                    prefixed | graded | ((entry & 0xff) >= FS_ROLE_CUE << 5);
     }
 }
 
@@ -117,6 +147,11 @@ static uint32_t read_context(fs_field *field, uint32_t *list)
         field->terms[at] = fs_with_kind(field->terms[at], kind);
         if (kind == FS_KIND_NEGATION && fs_role_of(entry) == FS_ROLE_SUFFIX)
             field->terms[at] = (field->terms[at] & 0xff) | fs_value_of(field, "not", 3);
+        if (!(field->tokens->flags[at] & FS_FIGURE)) {
+            fs_read_punctuation(field, at);
+            if (!(entry & 0xff))
+                read_prefix(field, at);
+        }
         field->cued |= fs_role_of(entry) == FS_ROLE_CUE || fs_role_of(entry) == FS_ROLE_AGO;
         list[figures] = at;
         figures += (kind == FS_KIND_FIGURE) | (kind == FS_KIND_YEAR);
@@ -176,7 +211,7 @@ static void add_break(fs_terms *terms, uint32_t field)
         terms->terms[terms->count++] = field << 8 | FS_TERM_OPENS | FS_KIND_BREAK;
 }
 
-void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms)
+static void find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms)
 {
     const uint8_t *flags = tokens->flags;
     uint32_t *figures = terms->terms + fs_terms_room(tokens) - tokens->count;
@@ -212,4 +247,15 @@ void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms 
     }
     add_break(terms, tokens->fields);
     terms->legible &= is_english(terms, all_words);
+}
+
+FS_WIDE static void find_terms_wide(const fs_lexicon *lexicon, const fs_tokens *tokens,
+                                    fs_terms *terms)
+{
+    find_terms(lexicon, tokens, terms);
+}
+
+void fs_find_terms(const fs_lexicon *lexicon, const fs_tokens *tokens, fs_terms *terms)
+{
+    (FS_RUNS_WIDE ? find_terms_wide : find_terms)(lexicon, tokens, terms);
 }

@@ -14,6 +14,9 @@ enum {
     FS_TERM_TITLE = 64, /* in a short field beside a long one */
 };
 
+#define FS_TERM_OPPOSITE 0x80000000u /* all that "unfair" differs in from "fair" */
+#define FS_TERM_HEAD 0x001f8000u     /* alike in unlisted words that start with the same letters */
+
 #define FS_BREAK_TERMS 2  /* before, between and after the fields */
 #define FS_SHORT_WORDS 60 /* Under this length every word matters, time stamps included. */
 

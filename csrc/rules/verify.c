@@ -2,6 +2,9 @@
 
 #include "rules.h"
 
+/* Short texts of one form share their first and last triples, whatever they say. */
+#define FREE_TRIPLES 2
+
 int fs_outline_reach(fs_strictness strictness)
 {
     return fs_limits_for[strictness].outline_reach;
@@ -57,7 +60,7 @@ fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_
     uint32_t shared = c.joined < parent_triples ? c.joined : parent_triples;
     uint32_t all = triples + parent_triples - shared;
     fs_finding finding = {.similarity = (float)shared / (float)all};
-    if (shared * 100 < all * limits->similarity)
+    if (shared * 100 < all * limits->similarity + FREE_TRIPLES * 100)
         return finding;
     finding.saved_by = too_many_edits ? FS_NEW_WORDS : fs_apply_rules(&c, limits);
     finding.repeat = !finding.saved_by;

@@ -23,21 +23,20 @@ const fs_word_list fs_word_lists[] = {
 
     /* Numbers. Other languages need none: there, any swapped word passes a text. */
     {FS_KIND_FIGURE, FS_ROLE_NONE,
-     "0=zero=nil 1=one 2=two 3=three=third 4=four=fourth 5=five=fifth 6=six=sixth "
+     "0=zero=nil 1=one=first 2=two=second 3=three=third 4=four=fourth 5=five=fifth 6=six=sixth "
      "7=seven=seventh 8=eight=eighth 9=nine=ninth 10=ten=tenth 11=eleven 12=twelve "
      "13=thirteen 14=fourteen 15=fifteen 16=sixteen 17=seventeen 18=eighteen "
      "19=nineteen 20=twenty 30=thirty 40=forty 50=fifty 60=sixty 70=seventy "
      "80=eighty 90=ninety dozen 二 三 四 五 六 七 八 九 十 百 千 万=萬 亿=億 两=兩"},
     {FS_KIND_FIGURE, FS_ROLE_SCALE,
-     "hundred thousand million=mln=mn billion=bln=bn trillion=trn lakh crore"},
+     "hundred thousand million=mn billion=bn trillion=tn lakh crore"},
 
-    /* Units and measures. */
+    /* Units and measures. lexicon.c adds their contractions, and those of the scale words. */
     {FS_KIND_UNIT, FS_ROLE_NONE,
-     "percent=pct dollar=dollars=dlr=dlrs cent=cents=ct=cts pound=pounds pence euro=euros yen "
-     "yuan rupee=rupees franc=francs peso=pesos second=seconds minute=minutes hour=hours "
-     "day=days week=weeks month=months=mth=mths quarter=quarters=qtr year=years=yr=yrs "
-     "decade=decades century=centuries hourly daily weekly monthly quarterly=qtly=qtrly "
-     "annual=yearly=annually metre=metres=meter=meters "
+     "percent dollar=dollars cent=cents pound=pounds pence euro=euros yen yuan rupee=rupees "
+     "franc=francs peso=pesos seconds minute=minutes hour=hours day=days week=weeks "
+     "month=months quarter=quarters year=years decade=decades century=centuries hourly daily "
+     "weekly monthly quarterly annual=yearly=annually metre=metres=meter=meters "
      "kilometre=kilometres=kilometer=kilometers=km mile=miles foot=feet inch=inches gram=grams "
      "kilogram=kilograms=kg tonne=tonnes=ton=tons ounce=ounces litre=litres=liter=liters "
      "gallon=gallons acre=acres hectare=hectares celsius fahrenheit half twice double=doubled "
@@ -107,7 +106,7 @@ const fs_word_list fs_word_lists[] = {
      "won winner lose loses lost loser victory defeat beat missed success succeeded successful "
      "failure "
      "less fewer least few all always often rarely sometimes majority minority maximum minimum "
-     "above below under before early earlier late later first last next previous former inside "
+     "above below under before early earlier late later last next previous former inside "
      "outside ahead behind against better best worse worst good bad large larger largest small "
      "smaller smallest big bigger biggest long longer longest short shorter fast faster slow "
      "slower old older oldest young younger cheap cheaper expensive hot cold warm wet dry heavy "
@@ -146,7 +145,8 @@ const fs_word_list fs_word_lists[] = {
      "could s d ll m re ve isn aren wasn weren hasn haven hadn don doesn didn wouldn couldn "
      "shouldn also now then still just very too quite rather really already again even however "
      "meanwhile moreover furthermore therefore thus although though because if whether than such "
-     "both each any other another own itself vs=versus more said says say added mr mrs ms dr"},
+     "both each any other another own itself vs=versus more said says say added mr mrs ms dr "
+     "inc=incorporated=corp=corporation=co=ltd=plc"},
 
     {FS_KIND_PLAIN, FS_ROLE_NONE, NULL},
 };
