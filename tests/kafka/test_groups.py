@@ -8,7 +8,7 @@ import time
 
 import confluent_kafka as ck
 import pytest
-from broker import record
+from broker import record, until
 
 import firstseen
 import texts
@@ -34,6 +34,20 @@ def test_aborted_input_is_not_published_and_markers_end_a_drain(each_pipeline):
         end()
     pipeline.drain()
     assert pipeline.ids() == [B["id"]]
+
+
+def test_records_that_arrive_during_a_rebalance(each_pipeline):
+    """Right behind an assignment, they reach a worker in the very poll that revoked the last."""
+    pipeline, broker = each_pipeline, each_pipeline.broker
+    pipeline.input, producer = broker.topic(12), broker.producer(linger_ms=0)
+    documents = texts.documents(48)
+    for sent in range(0, len(documents), 12):
+        pipeline.start().says("reading")
+        burst = [record(documents[sent + at], partition=at) for at in range(12)]
+        broker.send(pipeline.input, burst, producer)
+        pipeline.reaches(sent + 12)
+    until(lambda: not broker.open_transactions(pipeline.output), "the last commit")
+    assert sorted(pipeline.ids(), key=int) == [each["id"] for each in documents]
 
 
 def test_input_lost_to_retention_is_reported(each_pipeline):

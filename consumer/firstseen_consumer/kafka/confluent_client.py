@@ -162,15 +162,12 @@ class Admin:
         self._admin = None  # The library closes it with its last reference.
 
 
-class _Revoked(Exception):
-    """Ends `consume`, which would otherwise return old records mixed with the next assignment's."""
-
-
 class Consumer:
     def __init__(self, connection: Connection, group: str) -> None:
         self._timeout = connection.timeout
         self._ends: Offsets = {}
-        self._closing = False
+        self._starts: list[TopicPartition] = []
+        self._revoked = self._closing = False
         self._consumer = _connect(
             confluent_kafka.Consumer,
             connection,
@@ -197,7 +194,7 @@ class Consumer:
         def revoked(*_: object) -> None:
             if not self._closing:
                 listener.revoked()
-                raise _Revoked
+                self._revoked, self._starts = True, []
 
         def assigned(consumer: Any, given: list[TopicPartition]) -> None:
             if self._closing:
@@ -208,7 +205,8 @@ class Consumer:
                 raise Interrupted("dropped from the group while joining it")
             self._ends = {}
             partitions = [(each.topic, each.partition) for each in given]
-            consumer.assign(_partitions(listener.assigned(partitions, member, generation)))
+            self._starts = _partitions(listener.assigned(partitions, member, generation))
+            consumer.assign(self._starts)
 
         with _translated():
             self._consumer.subscribe(list(topics), assigned, revoked, revoked)
@@ -218,12 +216,15 @@ class Consumer:
             self._consumer.assign(_partitions(starts))
 
     def poll(self, limit: int, timeout: float) -> Records:
-        try:
-            with _translated():
-                # Given a timeout, `consume` waits for as many as it was asked for.
-                messages = self._consumer.consume(limit, 0) or self._consumer.consume(1, timeout)
-        except _Revoked:
-            return Records()
+        self._revoked = False
+        with _translated():
+            # Given a timeout, `consume` waits for as many as it was asked for.
+            messages = self._consumer.consume(limit, 0) or self._consumer.consume(1, timeout)
+            if self._revoked and messages:
+                # One call can span a whole rebalance, and mix the records of two assignments.
+                for start in self._starts:
+                    self._consumer.seek(start)
+                return Records()
         if any(map(_Message.error, messages)):
             for event in filter(_Message.error, messages):
                 if event.error().code() != KafkaError._PARTITION_EOF:
