@@ -56,7 +56,9 @@ static stray examine(const fs_comparison *c, uint32_t at, uint32_t edit)
             continue;
         fs_kind kind = without_letter(kind_of_fact(fact));
         int left = !(differs & FS_FACT_LEFT), right = !(differs & FS_FACT_RIGHT);
-        s.ousted = left && right ? kind : s.ousted;
+        /* Within a recast clause, a word may get another's neighbours by chance. */
+        if (left && right && (kind <= FS_KIND_EXACT || fs_size_of(&s.edit) <= 3))
+            s.ousted = kind;
         s.moved |= !(differs & FS_FACT_VALUE);
         if (edit < c->edit_count && !(left && right) && !fs_is_near(&s.edit, number))
             continue;
@@ -138,7 +140,7 @@ static evidence weigh_name(const fs_comparison *c, const stray *s)
 /* "unfair", where the parent has "fair". */
 static int replaces_its_stem(const fs_comparison *c, const stray *s)
 {
-    return !s->edit.inserted && !is_in_clause(s) &&
+    return !s->edit.inserted && fs_size_of(&s->edit) <= (s->fresh ? 4u : 2u) &&
            fs_parent_has(c, fs_term_at(c, s->at) ^ FS_TERM_OPPOSITE);
 }
 
