@@ -28,19 +28,20 @@ def add(run, first, documents):
     return time.perf_counter() - start, batch.lock_seconds
 
 
-def fill(databases, count):
-    """For each database, the times of every batch. All are fed in turns, from one stream."""
-    stream = texts.stream(count)
-    times = {name: [] for name in databases}
+def fill(databases, sizes):
+    """Feeds each database up to its size, then times the same further batches on each in turn."""
+    stream = texts.stream(max(sizes) + SAMPLE * BATCH)
+    times = [[] for _ in databases]
     with contextlib.ExitStack() as stack:
-        keyspaces = [
-            stack.enter_context(firstseen.open(db, fields=FIELDS)) for db in databases.values()
-        ]
+        keyspaces = [stack.enter_context(firstseen.open(db, fields=FIELDS)) for db in databases]
         runs = [stack.enter_context(seen.run("bench")) for seen in keyspaces]
-        for first in range(0, count, BATCH):
+        for first in range(0, max(sizes) + SAMPLE * BATCH, BATCH):
             documents = list(itertools.islice(stream, BATCH))
-            for name, run in zip(databases, runs, strict=True):
-                times[name].append(add(run, first, documents))
+            for run, size, timed in zip(runs, sizes, times, strict=True):
+                if first >= max(sizes):
+                    timed.append(add(run, first, documents))
+                elif first < size:
+                    add(run, first, documents)
     return times
 
 
@@ -78,19 +79,18 @@ def main():
     options.add_argument("--documents", type=int, default=1_000_000)
     count = options.parse_args().documents
     with harness.scratch() as folder, servers.Postgres(durable=True) as postgres:
-        databases = {
-            "SQLite": folder / "seen.db",
-            "Postgres": postgres.url(postgres.create_database()),
-        }
-        for name, times in harness.apart(lambda: fill(databases, count)).items():
-            db, title = databases[name], f"{name}, {count:,} documents"
+        files = [folder / "small.db", folder / "large.db"]
+        urls = [postgres.url(postgres.create_database()) for _ in range(2)]
+        times = harness.apart(lambda: fill(files + urls, [SMALL, count] * 2))
+        count += SAMPLE * BATCH
+        for name, db, (few, many) in (
+            ("SQLite", files[1], times[:2]),
+            ("Postgres", urls[1], times[2:]),
+        ):
+            title = f"{name}, {count:,} documents"
             seconds, memory, disk = harness.apart(lambda db=db: start_up(db))
-            middle = SMALL // BATCH
-            small, large = (
-                rate(times[middle - SAMPLE : middle + SAMPLE]),
-                rate(times[-2 * SAMPLE :]),
-            )
-            locked = statistics.mean(locked for _, locked in times[-2 * SAMPLE :]) / BATCH
+            small, large = rate(few), rate(many)
+            locked = statistics.mean(locked for _, locked in many) / BATCH
             harness.report(f"{title}: memory", memory / count, "bytes a document", at_most=400)
             harness.report(f"{title}: disk", disk / count, "bytes a document", at_most=1000)
             harness.report(f"{title}: start-up", seconds, "s", at_most=15)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from firstseen.documents import Unjudged, column, text_of
 from firstseen.errors import UsageError
-from firstseen.fingerprint import utf8
+from firstseen.fingerprint import utf8_all
 from firstseen.recipe import Recipe
 
-MAX_FIELD_BYTES = 64 << 20
+MAX_FIELD_CHARACTERS = 64 << 20
 
 #: The reason for each document, by its place in the batch, that is not to be judged.
 Reasons = dict[int, str]
@@ -83,7 +83,7 @@ def texts_of(values: list[Any], reasons: Reasons) -> list[str]:
             raise
         except (TypeError, ValueError):  # such as keys that cannot be sorted
             reasons.setdefault(at, "unreadable")
-        if len(text) > MAX_FIELD_BYTES:
+        if len(text) > MAX_FIELD_CHARACTERS:
             reasons.setdefault(at, "too-large")
             text = ""
         texts.append(text)
@@ -91,12 +91,9 @@ def texts_of(values: list[Any], reasons: Reasons) -> list[str]:
 
 
 def _encoded(values: list[Any], reasons: Reasons) -> list[bytes]:
-    try:
-        if max(map(len, values), default=0) <= MAX_FIELD_BYTES:
-            return list(map(str.encode, values))
-    except (TypeError, UnicodeEncodeError):
-        pass
-    return list(map(utf8, texts_of(values, reasons)))
+    if set(map(type, values)) != {str} or max(map(len, values)) > MAX_FIELD_CHARACTERS:
+        values = texts_of(values, reasons)
+    return utf8_all(values)
 
 
 def _addresses(

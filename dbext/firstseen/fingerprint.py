@@ -69,6 +69,14 @@ def utf8(text: str | bytes) -> bytes:
     raise TypeError(f"expected str or bytes, not {type(text).__name__}")
 
 
+def utf8_all(texts: Sequence[Any]) -> list[bytes]:
+    """The same for many, without a Python call for each where all are ordinary text."""
+    try:
+        return list(map(str.encode, texts))
+    except (TypeError, UnicodeEncodeError):
+        return list(map(utf8, texts))
+
+
 def simhash(text: str | bytes, *, fold_digits: bool = False) -> int:
     """The 64-bit simhash, signed, as the databases store it. That of a blank text is 0."""
     data = utf8(text)
