@@ -183,3 +183,13 @@ def test_a_new_title_at_the_same_url_is_a_change_to_its_id():
     results = [{"id": 1, "url": "https://a.example/", "title": t} for t in ("Old", "New", "New")]
     with firstseen.open(":memory:", preset="search", identity="id") as seen:
         assert [verdict.rule for verdict in seen.add(results)] == [None, "changed", "url"]
+
+
+def test_a_log_of_many_pages_is_loaded_whole(db, monkeypatch):
+    for module in ("store.log", "deciding.index"):
+        monkeypatch.setattr(f"firstseen.{module}.PAGE", 70)
+    lines = [f"line {n}" for n in range(600)]
+    with firstseen.open(db) as writer, firstseen.open(db) as follower:
+        for end in (300, 600):
+            writer.add(lines[end - 300 : end])
+            assert [v.novel for v in follower.check(lines)] == [False] * end + [True] * (600 - end)

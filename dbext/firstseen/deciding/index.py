@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -119,13 +120,26 @@ class Index:
             if scope.last - after <= _FEW:
                 few += range(after + 1, scope.last + 1)
                 continue
-            for page, rows in enumerate(self._store.pages(self._columns, after, scope.last)):
-                self._load_rows(rows)
-                if page == 0 and not known and scope.entries > 2 * PAGE:
-                    succeed(lib.fs_index_reserve(self.core, (scope.entries - PAGE) / len(self)))
+            pages = self._store.pages(self._columns, after, scope.last)
+            self._load_rows(next(pages, []))
+            if scope.last - after > PAGE and len(self):
+                if not known:
+                    succeed(
+                        lib.fs_index_reserve(self.core, max(scope.entries - PAGE, 0) / len(self))
+                    )
+                self._load_pages(pages)
         for at in range(0, len(few), PAGE):
             self._load_rows(self._store.entries(self._columns, few[at : at + PAGE]))
         self.scopes.update((scope.name, scope) for scope in scopes)
+
+    def _load_pages(self, pages: Iterable[list[Row]]) -> None:
+        """Indexes each page, in C and without the GIL, while the next is being read."""
+        with ThreadPoolExecutor(1) as thread:
+            loading = thread.submit(int)
+            for rows in pages:
+                loading.result()
+                loading = thread.submit(self._load_rows, rows)
+            loading.result()
 
     def _load_rows(self, rows: list[Row]) -> None:
         try:
