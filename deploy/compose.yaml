@@ -5,7 +5,7 @@ name: firstseen
 
 services:
   kafka:
-    image: apache/kafka:4.3.0
+    image: apache/kafka:4.0.2
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1
@@ -28,7 +28,7 @@ services:
       retries: 12
 
   topics:
-    image: apache/kafka:4.3.0
+    image: apache/kafka:4.0.2
     depends_on:
       kafka: {condition: service_healthy}
     entrypoint: [sh, -ec]
