@@ -2,6 +2,8 @@
 
 import pytest
 
+import firstseen
+import texts
 from comparing import CASES, STORY, judge
 from firstseen._core import lib
 
@@ -349,3 +351,12 @@ def test_strictness_moves_the_line():
     respelt = edited(edited(STORY, "Holt", "Holte"), "board that", "board")
     assert verdicts(STORY, respelt) == ["repeat"] * 2 + ["changed-name"]
     assert verdicts(STORY, edited(STORY, "42", "24")) == ["changed-figure"] * 3
+
+
+@pytest.mark.parametrize("numbers", [(599, 7380), (2008, 8132), (14772, 16869), (3406, 28232)])
+def test_other_stories_over_one_footer_stay_apart_though_they_share_a_figure(numbers):
+    footer = " ".join(texts.document(0, seed=1, words=140)["body"].split()[20:])
+    stories = [texts.document(number, words=20) for number in numbers]
+    with firstseen.open(":memory:", fields=["title", "body"]) as seen:
+        verdicts = seen.add(story | {"body": f"{story['body']} {footer}"} for story in stories)
+    assert [verdict.rule for verdict in verdicts] == [None, "new-words"]

@@ -47,10 +47,28 @@ static int short_text(const fs_comparison *c, const fs_limits *limits)
     return 0;
 }
 
+/* Whether the body's edits are really one passage, half of it fresh. A few words in common cut
+ * another story over a shared footer into pieces that would pass for rewording. */
+static int is_one_new_passage(const fs_comparison *c)
+{
+    uint32_t from = UINT32_MAX, to = 0, content = 0, fresh = 0;
+    FS_EACH_EDIT (c, edit)
+        if (!edit->title && !edit->notice) {
+            from = edit->from < from ? edit->from : from;
+            to = edit->to;
+        }
+    for (uint32_t at = from; at < to; at++) {
+        content += fs_is_content(fs_term_at(c, at));
+        fresh += c->marks[at] & FS_MARK_FRESH;
+    }
+    return fresh * 2 >= content && fresh;
+}
+
 /* Too much of the body is in words that the parent lacks. */
 static int new_words(const fs_comparison *c, const fs_limits *limits)
 {
-    return c->fresh * 100 > c->content * limits->fresh_percent;
+    return c->fresh * 100 > c->content * limits->fresh_percent ||
+           (fs_is_reworded(c, limits) && is_one_new_passage(c));
 }
 
 /* Whether the body has `least` of these terms' content, and a third of it. */
