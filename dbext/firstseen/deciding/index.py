@@ -135,7 +135,7 @@ class Index:
     def _load_pages(self, pages: Iterable[list[Row]]) -> None:
         """Indexes each page, in C and without the GIL, while the next is being read."""
         with ThreadPoolExecutor(1) as thread:
-            loading = thread.submit(int)
+            loading = thread.submit(self._load_rows, [])
             for rows in pages:
                 loading.result()
                 loading = thread.submit(self._load_rows, rows)
