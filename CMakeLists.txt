@@ -33,6 +33,11 @@ python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_BINARY_DIR}/_co
 target_link_libraries(_core PRIVATE core)
 install(TARGETS _core DESTINATION firstseen)
 
+python_add_library(_objects MODULE WITH_SOABI USE_SABI 3.11 csrc/base/python/objects.c)
+target_include_directories(_objects PRIVATE csrc)
+target_compile_options(_objects PRIVATE -Wall -Wextra -Wshadow -Werror)
+install(TARGETS _objects DESTINATION firstseen)
+
 add_library(sqlite_extension MODULE csrc/sql/sqlite/extension.c)
 target_compile_options(sqlite_extension PRIVATE -Wall -Wextra -Wshadow -Werror)
 target_link_libraries(sqlite_extension PRIVATE core)

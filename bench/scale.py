@@ -53,7 +53,8 @@ def start_up(db):
         seconds, memory = time.perf_counter() - start, harness.memory("VmHWM") - before
         sql = {
             "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-            "postgres": "SELECT pg_total_relation_size('firstseen_entries')",
+            "postgres": "SELECT pg_total_relation_size('firstseen_entries') "
+            "+ pg_total_relation_size('firstseen_blocks')",
         }
         return seconds, memory, seen.db.execute(sql[seen.db.dialect])[0][0]
 

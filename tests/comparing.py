@@ -4,12 +4,18 @@ import json
 from pathlib import Path
 
 from firstseen._core import ffi, lib
-from firstseen.fingerprint import fingerprint, utf8
+from firstseen.fingerprint import fingerprint
 
 CASES = [
     json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
 ]
 STORY = CASES[0]["docs"][0]["text"]  # 226 words on a harbour's breakwater
+
+
+def prints_of(method, names, values, fold_digits=False):
+    """The fingerprints of documents, from every field of each in turn."""
+    columns = [values[at :: len(names)] for at in range(len(names))]
+    return ffi.gc(fingerprint(method, tuple(names), columns, fold_digits), lib.fs_prints_free)
 
 
 class Print:
@@ -18,7 +24,7 @@ class Print:
     def __init__(self, document, fold_digits=False):
         fields = (document,) if isinstance(document, str) else document
         names = [f"field{number}" for number in range(len(fields))]
-        prints = fingerprint(lib.FS_TEXT, names, list(map(utf8, fields)), fold_digits)
+        prints = prints_of(lib.FS_TEXT, names, list(fields), fold_digits)
         made = prints.prints[0]
         self.traced = bytes(ffi.buffer(prints.sketches, made.sketch_size + made.trace_size))
         self.sketch = self.traced[: made.sketch_size]

@@ -66,7 +66,7 @@ def fill(db, stored, arriving):
 
 def main():
     folder = FORMATS / str(len(MIGRATIONS))
-    folder.mkdir()
+    folder.mkdir(parents=True)
     stories = [texts.document(number, words=150) for number in range(4)]
     stories += map(json.loads, DEMO.read_text().splitlines())
     stored = [dressed(story, number) for number, story in enumerate(stories)]

@@ -186,7 +186,7 @@ def test_a_new_title_at_the_same_url_is_a_change_to_its_id():
 
 
 def test_a_log_of_many_pages_is_loaded_whole(db, monkeypatch):
-    for module in ("store.log", "deciding.index"):
+    for module in ("store.blocks", "deciding.index"):
         monkeypatch.setattr(f"firstseen.{module}.PAGE", 70)
     lines = [f"line {n}" for n in range(600)]
     with firstseen.open(db) as writer, firstseen.open(db) as follower:

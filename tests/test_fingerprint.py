@@ -10,6 +10,7 @@ import pytest
 import golden
 import reference
 import texts
+from comparing import prints_of
 from firstseen import fingerprint as core
 from firstseen._core import ffi, lib
 from firstseen.fingerprint import digest, fingerprint, hamming, resemblance, simhash, simhashes
@@ -127,7 +128,7 @@ def test_digits_fold_in_long_texts_only():
 def test_digits_in_a_short_field_beside_a_long_one_do_not_fold():
     pages = [("Episode 1", 41), ("Episode 1", 42), ("Episode 2", 41)]
     values = [text.encode() for title, n in pages for text in (title, f"{STORY} Revision {n}")]
-    prints = fingerprint(lib.FS_TEXT, ["title", "body"], values, fold_digits=True)
+    prints = prints_of(lib.FS_TEXT, ["title", "body"], values, fold_digits=True)
     first, revised, second = (described(prints, at)[2:] for at in range(3))
     assert first == revised != second
 
@@ -150,7 +151,7 @@ def test_what_is_not_text_is_refused():
     with pytest.raises(TypeError, match="call simhash"):
         simhashes("one text")
     with pytest.raises(ValueError, match="do not make documents"):
-        fingerprint(lib.FS_TEXT, ["a", "b"], [b"one"])
+        fingerprint(lib.FS_TEXT, ("a", "b"), [[b"one"]])
 
 
 def test_batches_and_threads_change_nothing():
@@ -170,12 +171,12 @@ def described(prints, at):
 def test_a_documents_fingerprint_is_its_own_and_that_of_its_fields(method):
     method, names, values = getattr(lib, method), ["a", "b", "c"], list(jumbles(900, seed=7))
     values += [b"", b" \n", "\u3000".encode()]
-    prints = fingerprint(method, names, values)
+    prints = prints_of(method, names, values)
     assert prints.count == 301
     assert prints.prints[300].empty
     for at in range(prints.count):
         own = values[3 * at : 3 * at + 3]
-        assert described(prints, at) == described(fingerprint(method, names, own), 0)
+        assert described(prints, at) == described(prints_of(method, names, own), 0)
         if not (one := prints.prints[at]).empty:
             fields = {"a": own[0]} if method == lib.FS_TITLE else dict(zip(names, own, strict=True))
             assert bytes(one.digest).hex() == digest(fields)
@@ -189,7 +190,7 @@ def test_a_documents_fingerprint_is_its_own_and_that_of_its_fields(method):
 def test_a_megabyte_of_one_thing(piece):
     """Anything quadratic would not finish."""
     data = piece.encode("utf-8", "surrogateescape")
-    prints = fingerprint(
+    prints = prints_of(
         lib.FS_TEXT, ["t"], [data * (2**20 // len(data)) + end for end in (b"7", b"8")]
     )
     assert prints.prints[0].simhash != prints.prints[1].simhash
@@ -198,7 +199,7 @@ def test_a_megabyte_of_one_thing(piece):
 
 def test_a_huge_value():
     story = (STORY + " ").encode()
-    prints = fingerprint(lib.FS_TEXT, ["t"], [story * (100_000_000 // len(story)), story * 2])
+    prints = prints_of(lib.FS_TEXT, ["t"], [story * (100_000_000 // len(story)), story * 2])
     assert prints.prints[0].simhash == prints.prints[1].simhash
 
 
@@ -214,7 +215,7 @@ for call in (
     lambda: simhashes([text]),
     lambda: resemblance(b"a", text),
     lambda: digest({"t": text}),
-    lambda: fingerprint(lib.FS_TEXT, ["t"], [text]),
+    lambda: fingerprint(lib.FS_TEXT, ("t",), [[text]]),
 ):
     with pytest.raises(MemoryError, match="pass less of it"):
         call()

@@ -225,10 +225,14 @@ def test_corrupt_and_foreign_files_are_refused_untouched(tmp_path):
         assert novel(seen.add(["a", "a"])) == [True, False]
 
 
-def test_a_damaged_entry_stops_the_flow(db):
+@pytest.mark.parametrize(
+    "damage",
+    ["blocks SET heads = substr(heads, 1, 50)", "entries SET digest = substr(digest, 1, 5)"],
+)
+def test_a_damaged_entry_stops_the_flow(db, damage):
     with firstseen.open(db) as seen:
         seen.add(["one", "two"])
-        seen.db.execute("UPDATE firstseen_entries SET head = substr(head, 1, 50)")
+        seen.db.execute(f"UPDATE firstseen_{damage}")
     with firstseen.open(db) as seen, pytest.raises(firstseen.StoreError, match="damaged"):
         seen.add(["one"])
 

@@ -78,7 +78,7 @@ def backup(db, tmp_path):
 
     def copy_tables(*statements):
         with psycopg.connect(db) as connection:
-            for table in ("keyspaces", "scopes", "entries", "sources"):
+            for table in ("keyspaces", "scopes", "entries", "blocks", "sources"):
                 for statement in statements:
                     connection.execute(
                         statement.format(live=f"firstseen_{table}", kept=f"kept_{table}")

@@ -9,7 +9,7 @@ import fuzz
 import native
 
 TESTS = ["fingerprint", "digest", "decision", "keyspace", "hamming_index"]
-TESTS += ["sketches", "rules", "grouping"]
+TESTS += ["sketches", "rules", "grouping", "objects"]
 
 # What is left out spends its time in Python, a server or sheer size, and reaches no other C.
 SLOW = "postgres or pgbouncer or process or command or reference or normalization or huge"
@@ -17,10 +17,13 @@ QUICK = f"not ({SLOW} or megabyte or 70000 or wide_keys) or wide_keys_equal_a_sc
 
 ON_ANOTHER_CORE = """
 import importlib.util, sys
-spec = importlib.util.spec_from_file_location("firstseen._core", sys.argv[1])
-core = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+for name in ("_core", "_objects"):
+    spec = importlib.util.spec_from_file_location(f"firstseen.{name}", f"{sys.argv[1]}/{name}.so")
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 import firstseen.fingerprint, pytest
-assert firstseen.fingerprint.lib is core.lib and core.__file__ == sys.argv[1]
+core = sys.modules["firstseen._core"]
+assert firstseen.fingerprint.lib is core.lib and core.__file__.startswith(sys.argv[1])
+assert firstseen.fingerprint._objects.__file__.startswith(sys.argv[1])
 sys.exit(pytest.main(sys.argv[2:]))
 """
 
@@ -29,7 +32,9 @@ def test_the_library_under_sanitizers(tmp_path):
     bindings = tmp_path / "_core.c"
     subprocess.run([sys.executable, native.CSRC / "tools/bindings.py", bindings], check=True)
     flags = ["-O0", "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", *native.SANITIZERS]
-    core = native.build(tmp_path / "_core.so", [bindings], "gcc", flags)
+    native.build(tmp_path / "_core.so", [bindings], "gcc", flags)
+    objects = [native.CSRC / "base/python/objects.c", "-o", tmp_path / "_objects.so"]
+    subprocess.run(["gcc", f"-I{native.CSRC}", *flags, *objects], check=True)
 
     def library(name):
         return subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
@@ -43,7 +48,7 @@ def test_the_library_under_sanitizers(tmp_path):
     }
     files = [native.TESTS / f"test_{name}.py" for name in TESTS]
     options = ["-qx", "--capture=sys", "-pno:cacheprovider", f"--basetemp={tmp_path / 'tests'}"]
-    command = [sys.executable, "-c", ON_ANOTHER_CORE, core, *options, "-k", QUICK, *files]
+    command = [sys.executable, "-c", ON_ANOTHER_CORE, tmp_path, *options, "-k", QUICK, *files]
     assert subprocess.run(command, env=environment).returncode == 0
 
 

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* python: begin */
 typedef struct {
@@ -12,6 +13,14 @@ typedef struct {
     size_t size;
 } fs_text;
 /* python: end */
+
+/* Starts fetching texts that lie apart in memory. The processor follows a longer one by itself. */
+static inline void fs_prefetch_texts(const fs_text *texts, size_t count)
+{
+    for (const fs_text *text = texts; text < texts + count; text++)
+        for (size_t at = 0; at < text->size && at < 512; at += 64)
+            __builtin_prefetch(text->bytes + at);
+}
 
 /* Starts zeroed; release with free(bytes). */
 typedef struct {
@@ -34,6 +43,17 @@ static inline void *fs_reserve(fs_buffer *buffer, size_t more)
         buffer->room = room;
     }
     return buffer->bytes + buffer->size;
+}
+
+/* Appends bytes. 0, or -1 when out of memory. */
+static inline int fs_push(fs_buffer *buffer, const void *bytes, size_t size)
+{
+    void *place = fs_reserve(buffer, size);
+    if (!place)
+        return -1;
+    memcpy(place, bytes, size);
+    buffer->size += size;
+    return 0;
 }
 
 #endif

@@ -25,15 +25,18 @@ static void describe(fs_head *head, const fs_print *print, uint32_t url)
         head->keys[head->key_count++] = url;
 }
 
-fs_batch *fs_batch_new(const fs_prints *prints, const char *actions, const uint32_t *scopes,
+fs_batch *fs_batch_new(fs_prints *prints, const char *actions, const uint32_t *scopes,
                        const int64_t *times, const uint64_t *sources, const int64_t *positions,
                        int replayable, const uint32_t *urls, const char *ids, const char *keys,
                        const int32_t *key_sizes)
 {
-    size_t count = prints->count;
+    size_t count = prints ? prints->count : 0;
     fs_batch *batch = calloc(1, sizeof *batch + count * (sizeof(fs_head) + sizeof(uint32_t) + 1));
-    if (!batch)
+    if (!batch || !prints) {
+        fs_prints_free(prints);
+        free(batch);
         return NULL;
+    }
     batch->count = prints->count;
     batch->prints = prints;
     batch->heads = (fs_head *)(batch + 1);
@@ -44,7 +47,9 @@ fs_batch *fs_batch_new(const fs_prints *prints, const char *actions, const uint3
         fs_head *head = &batch->heads[i];
         const fs_print *print = &prints->prints[i];
         batch->scopes[i] = scopes ? scopes[i] : 0;
-        batch->actions[i] = actions[i] == FS_JUDGE && print->empty ? FS_PASS : (uint8_t)actions[i];
+        fs_action action = actions ? (fs_action)actions[i] : FS_JUDGE;
+        batch->actions[i] = action == FS_JUDGE && print->empty ? FS_PASS : (uint8_t)action;
+        batch->passed += batch->actions[i] == FS_PASS;
         if (batch->actions[i] == FS_JUDGE)
             describe(head, print, urls ? urls[i] : 0);
         head->time = times[i];
@@ -66,5 +71,6 @@ fs_batch *fs_batch_new(const fs_prints *prints, const char *actions, const uint3
 
 void fs_batch_free(fs_batch *batch)
 {
+    fs_prints_free(batch->prints);
     free(batch);
 }

@@ -12,6 +12,10 @@
 /* An entry's number is its scope's id, shifted by this, plus its place in the scope's log. */
 #define FS_SEQUENCE_BITS 36
 
+/* Heads are stored end to end in blocks. Those of one block share a commit, and all but this many
+ * bits of their numbers. */
+#define FS_BLOCK_BITS 10
+
 typedef enum {
     FS_NOVEL,
     FS_DROPPED,
@@ -22,7 +26,6 @@ typedef enum {
 /* Stored up to `outline` when there are no keys, else up to the last key. */
 typedef struct {
     uint64_t number;
-    uint64_t token;  /* random, shared by the entries of one commit */
     int64_t time;    /* milliseconds since 1970 */
     uint64_t source; /* with `position`, the origin */
     int64_t position;
@@ -35,9 +38,13 @@ typedef struct {
     uint64_t outline[FS_OUTLINE_WORDS];
     uint32_t keys[20]; /* the fingerprint's, and one for the URL */
 } fs_head;
+
+/* Takes the heads with these rising numbers out of a block. Returns the size left, or -1 if the
+ * block is damaged. */
+int64_t fs_heads_remove(char *heads, size_t size, const uint64_t *numbers, size_t count);
 /* python: end */
 
-_Static_assert(sizeof(fs_head) == 184 && FS_MAX_KEYS < 20, "the stored format fixes the layout");
+_Static_assert(sizeof(fs_head) == 176 && FS_MAX_KEYS < 20, "the stored format fixes the layout");
 
 enum { FS_BY_ID, FS_BY_KEY };
 

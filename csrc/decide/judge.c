@@ -3,7 +3,7 @@
 #include <string.h>
 
 fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_policy *policy,
-                       const uint64_t *last_numbers, uint32_t scopes, uint64_t token)
+                       const uint64_t *last_numbers, uint32_t scopes)
 {
     fs_judge *judge = calloc(1, sizeof *judge + scopes * sizeof(uint64_t) +
                                     batch->count * (sizeof(uint64_t) + sizeof(uint32_t)));
@@ -13,7 +13,6 @@ fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_po
     }
     judge->batch = batch;
     judge->policy = *policy;
-    judge->token = token;
     judge->scopes = scopes;
     judge->last_numbers = memcpy(judge + 1, last_numbers, scopes * sizeof *last_numbers);
     judge->stored_as = judge->last_numbers + scopes;
@@ -31,6 +30,7 @@ void fs_judge_free(fs_judge *judge)
     free(judge->notes.bytes);
     free(judge->entries.bytes);
     free(judge->heads.bytes);
+    free(judge->stretches.bytes);
     free(judge->scratch.bytes);
     free(judge);
 }
@@ -47,9 +47,9 @@ void fs_judge_undelivered(fs_judge *judge, const fs_undelivered *ranges, size_t 
     judge->undelivered_count = count;
 }
 
-fs_status fs_judge_supply(fs_judge *judge, const char *records, const uint32_t *sizes)
+fs_status fs_judge_supply(fs_judge *judge, const int64_t *words, const fs_text *blobs, size_t count)
 {
-    return fs_records_supply(&judge->records, records, sizes);
+    return fs_records_supply(&judge->records, words, blobs, count);
 }
 
 void fs_judge_choose(fs_judge *judge, int hit)
@@ -71,43 +71,48 @@ fs_text fs_judge_output(const fs_judge *judge, fs_output which)
         return contents(&judge->entries);
     case FS_HEADS:
         return contents(&judge->heads);
+    case FS_STRETCHES:
+        return contents(&judge->stretches);
     case FS_WANTED:
         return contents(&judge->records.wanted);
-    case FS_HITS:
-        return (fs_text){(const char *)judge->hits, (size_t)judge->hit_count * sizeof(fs_note)};
     default:
-        return (fs_text){(const char *)judge->last_numbers, judge->scopes * sizeof(uint64_t)};
+        return (fs_text){(const char *)judge->hits, (size_t)judge->hit_count * sizeof(fs_note)};
     }
+}
+
+static int push_head(fs_judge *judge, const fs_head *head)
+{
+    fs_buffer *all = &judge->stretches;
+    int64_t number = (int64_t)head->number, start = (int64_t)judge->heads.size;
+    fs_stretch *open = all->size ? (fs_stretch *)(all->bytes + all->size) - 1 : NULL;
+    if (fs_push(&judge->heads, head, fs_head_size(head)))
+        return -1;
+    fs_stretch stretch = {number, start, (int64_t)judge->heads.size};
+    if (!open || open->last >> FS_BLOCK_BITS != number >> FS_BLOCK_BITS)
+        return fs_push(all, &stretch, sizeof stretch);
+    *open = (fs_stretch){number, open->start, stretch.end};
+    return 0;
 }
 
 void fs_judge_append(fs_judge *judge, uint32_t scope, fs_head *head, fs_kind kind)
 {
     const fs_print *print = &judge->batch->prints->prints[judge->next];
     head->number = ++judge->last_numbers[scope];
-    head->token = judge->token;
     head->kind = (uint8_t)kind;
     if (kind != FS_NOVEL)
         head->key_count = 0;
 
-    fs_entry entry = {.number = (int64_t)head->number,
-                      .time = head->time,
-                      .position = head->position,
-                      .simhash = (int64_t)head->simhash,
-                      .head_at = judge->heads.size,
-                      .head_end = judge->heads.size + fs_head_size(head),
-                      .document = judge->next,
-                      .kind = kind};
-    if (kind == FS_NOVEL || kind == FS_DROPPED) {
-        memcpy(entry.digest, print->digest, sizeof entry.digest);
+    int64_t digest_at = print->digest - (const uint8_t *)judge->batch->prints->prints;
+    fs_entry entry = {(int64_t)head->number, head->time, (int64_t)head->simhash, judge->next, kind,
+                      .digest = {digest_at, digest_at + (int64_t)sizeof print->digest}};
+    if (kind == FS_NOVEL || kind == FS_DROPPED)
         fs_records_put(&judge->records, head, (int32_t)judge->next, judge->batch->prints);
-    }
     if (kind == FS_NOVEL) {
-        entry.sketch_at = print->sketch_at;
-        entry.sketch_end = print->sketch_at + print->sketch_size;
+        entry.sketch[0] = (int64_t)print->sketch_at;
+        entry.sketch[1] = (int64_t)(print->sketch_at + print->sketch_size);
         judge->stored_as[judge->next] = head->number;
     }
-    judge->failed |= fs_push(&judge->entries, &entry, sizeof entry) ||
-                     fs_push(&judge->heads, head, fs_head_size(head)) ||
+    judge->failed |= fs_push(&judge->entries, &entry, sizeof entry) || push_head(judge, head) ||
                      fs_index_add(judge->index, head);
 }
 

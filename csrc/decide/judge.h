@@ -42,11 +42,14 @@ typedef struct {
 
 /* The columns of an entry to append, each of whole 64-bit words. */
 typedef struct {
-    int64_t number, time, position, simhash;
-    uint64_t head_at, head_end, sketch_at, sketch_end; /* in FS_HEADS and in the prints' sketches */
-    uint8_t digest[32];
-    int64_t document, kind;
+    int64_t number, time, simhash, document, kind;
+    int64_t digest[2], sketch[2]; /* start and end, in the batch's prints and in their sketches */
 } fs_entry;
+
+/* Entries in a row that belong in one block: the last one's number, and their part of FS_HEADS. */
+typedef struct {
+    int64_t last, start, end;
+} fs_stretch;
 
 /* Origins whose entries are not delivered yet, and whether their owner is still alive. */
 typedef struct {
@@ -63,20 +66,21 @@ typedef struct {
 } fs_neighbour;
 
 typedef struct fs_judge fs_judge;
-typedef enum { FS_NOTES, FS_ENTRIES, FS_HEADS, FS_WANTED, FS_HITS, FS_LAST_NUMBERS } fs_output;
+typedef enum { FS_NOTES, FS_ENTRIES, FS_HEADS, FS_STRETCHES, FS_WANTED, FS_HITS } fs_output;
 
 /* `last_numbers` has the number of the last entry of each scope at hand. The index must not
  * change while the judge lives, and all that it is given must outlive it. */
 fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_policy *policy,
-                       const uint64_t *last_numbers, uint32_t scopes, uint64_t token);
+                       const uint64_t *last_numbers, uint32_t scopes);
 void fs_judge_free(fs_judge *judge);
 
 /* In the order of their documents, nearest first. */
 void fs_judge_neighbours(fs_judge *judge, const fs_neighbour *neighbours, size_t count);
 void fs_judge_undelivered(fs_judge *judge, const fs_undelivered *ranges, size_t count);
 
-/* Answers FS_WANTS_RECORDS; see fs_records_supply. */
-fs_status fs_judge_supply(fs_judge *judge, const char *records, const uint32_t *sizes);
+/* Answers FS_WANTS_RECORDS with those of FS_WANTED that are still stored. `words` has all their
+ * numbers, then their sources, positions, times and simhashes; `blobs`, each one's digest and sketch. */
+fs_status fs_judge_supply(fs_judge *judge, const int64_t *words, const fs_text *blobs, size_t count);
 
 /* Answers FS_WANTS_CHOICE with a place in FS_HITS, or -1 for none of them. */
 void fs_judge_choose(fs_judge *judge, int hit);
@@ -91,7 +95,6 @@ struct fs_judge {
     fs_index *index; /* this batch's entries, on top of the worker's index */
     const fs_batch *batch;
     fs_policy policy;
-    uint64_t token;
     uint64_t *last_numbers;
     uint32_t scopes;
     uint64_t *stored_as; /* for each document, its number if it is stored as novel, else 0 */
@@ -100,7 +103,7 @@ struct fs_judge {
     const fs_undelivered *undelivered;
     size_t neighbour_count, undelivered_count;
     fs_records records;
-    fs_buffer notes, entries, heads, scratch;
+    fs_buffer notes, entries, heads, stretches, scratch;
 
     uint32_t next;  /* the document to decide */
     int scouted;    /* the rest of the batch has been searched for records to ask for */

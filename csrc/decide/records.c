@@ -24,21 +24,23 @@ static fs_record *add(fs_records *records, uint64_t number)
     return record;
 }
 
-static void copy_head(fs_record *record, const fs_head *head)
+static fs_record *find(const fs_records *records, uint64_t number)
 {
-    record->source = head->source;
-    record->position = head->position;
-    record->time = head->time;
-    record->simhash = head->simhash;
+    uint32_t places[FS_KEY_DEPTH];
+    for (int i = fs_keymap_find(&records->places, fs_key(0, 0, number), places); i--;) {
+        fs_record *record = (fs_record *)records->records.bytes + places[i];
+        if (record->number == number)
+            return record;
+    }
+    return NULL;
 }
 
 int fs_records_get(fs_records *records, uint64_t number, fs_record *record)
 {
-    uint32_t places[FS_KEY_DEPTH];
-    for (int i = fs_keymap_find(&records->places, fs_key(0, 0, number), places); i--;) {
-        *record = ((const fs_record *)records->records.bytes)[places[i]];
-        if (record->number == number)
-            return record->digest != NULL;
+    const fs_record *known = find(records, number);
+    if (known) {
+        *record = *known;
+        return record->digest != NULL;
     }
     records->failed |= !add(records, number) || fs_push(&records->wanted, &number, sizeof number);
     return 0;
@@ -51,28 +53,30 @@ void fs_records_put(fs_records *records, const fs_head *head, int32_t document,
     fs_record *record = add(records, head->number);
     if (!record)
         return;
-    copy_head(record, head);
+    record->source = head->source;
+    record->position = head->position;
+    record->time = head->time;
+    record->simhash = head->simhash;
     record->document = document;
     record->digest = print->digest;
     record->sketch = print->sketch_size ? prints->sketches + print->sketch_at : NULL;
     record->sketch_size = print->sketch_size;
 }
 
-fs_status fs_records_supply(fs_records *records, const char *bytes, const uint32_t *sizes)
+fs_status fs_records_supply(fs_records *records, const int64_t *words, const fs_text *blobs,
+                            size_t count)
 {
-    size_t count = records->wanted.size / sizeof(uint64_t);
-    fs_record *record = (fs_record *)(records->records.bytes + records->records.size) - count;
-    for (size_t i = 0; i < count; bytes += sizes[i++], record++) {
-        if (!sizes[i])
-            continue;
-        fs_head head;
-        size_t taken = fs_head_read(&head, bytes, sizes[i]);
-        if (!taken || head.number != record->number || sizes[i] - taken < DIGEST_SIZE)
+    for (size_t i = 0; i < count; i++, blobs += 2) {
+        fs_record *record = find(records, (uint64_t)words[i]);
+        if (!record || blobs[0].size != DIGEST_SIZE)
             return FS_DAMAGED;
-        copy_head(record, &head);
-        record->digest = (const uint8_t *)bytes + taken;
-        record->sketch = record->digest + DIGEST_SIZE;
-        record->sketch_size = sizes[i] - taken - DIGEST_SIZE;
+        record->source = (uint64_t)words[count + i];
+        record->position = words[2 * count + i];
+        record->time = words[3 * count + i];
+        record->simhash = (uint64_t)words[4 * count + i];
+        record->digest = (const uint8_t *)blobs[0].bytes;
+        record->sketch = (const uint8_t *)blobs[1].bytes;
+        record->sketch_size = blobs[1].size;
     }
     records->wanted.size = 0;
     return FS_OK;

@@ -2,20 +2,7 @@
 #ifndef FS_RECORDS_H
 #define FS_RECORDS_H
 
-#include <string.h>
-
 #include "index.h"
-
-/* Appends bytes. 0, or -1 when out of memory. */
-static inline int fs_push(fs_buffer *buffer, const void *bytes, size_t size)
-{
-    void *place = fs_reserve(buffer, size);
-    if (!place)
-        return -1;
-    memcpy(place, bytes, size);
-    buffer->size += size;
-    return 0;
-}
 
 typedef struct {
     uint64_t number, source, simhash;
@@ -30,7 +17,7 @@ typedef struct {
 typedef struct {
     fs_buffer records;
     fs_keymap places;
-    fs_buffer wanted; /* numbers, for the last records in the list */
+    fs_buffer wanted; /* numbers */
     int failed;       /* out of memory */
 } fs_records;
 
@@ -43,7 +30,8 @@ int fs_records_get(fs_records *records, uint64_t number, fs_record *record);
 void fs_records_put(fs_records *records, const fs_head *head, int32_t document,
                     const fs_prints *prints);
 
-/* Answers all that is wanted, in order: head, digest and sketch end to end, or size 0 for gone. */
-fs_status fs_records_supply(fs_records *records, const char *bytes, const uint32_t *sizes);
+/* As fs_judge_supply. */
+fs_status fs_records_supply(fs_records *records, const int64_t *words, const fs_text *blobs,
+                            size_t count);
 
 #endif

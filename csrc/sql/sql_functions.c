@@ -200,9 +200,9 @@ const char *fs_sql_is_repeat(const fs_text *arguments, int count, fs_sql_result 
 
     fs_prints *prints[2];
     for (int i = 0; i < 2; i++) {
-        /* A page's first field is its headline, and plain text has none. No value reaches 4 GB. */
-        uint32_t sizes[] = {0, (uint32_t)arguments[i].size};
-        prints[i] = fs_fingerprint(&recipe, arguments[i].bytes, sizes + 2 - recipe.fields, 1);
+        /* A page's first field is its headline, and plain text has none. */
+        fs_text fields[] = {{"", 0}, arguments[i]};
+        prints[i] = fs_fingerprint(&recipe, fields + 2 - recipe.fields, 1);
     }
     bool made = prints[0] && prints[1];
     result->type = FS_SQL_INTEGER;

@@ -6,10 +6,13 @@
 #include "digest.h"
 #include "simhash.h"
 
+#define LONGEST_LIKELY 65536
+
 /* What a batch reuses from one document to the next. */
 typedef struct {
     const fs_recipe *recipe;
-    fs_text *names, *values;
+    fs_text *names;
+    const fs_text *values;
     fs_tokens tokens;
     fs_buffer scratch, sketches;
 } workspace;
@@ -44,22 +47,30 @@ static int fingerprint(workspace *w, fs_print *print)
     return failed;
 }
 
-static int fingerprint_all(workspace *w, const char *values, const uint32_t *sizes, fs_prints *out)
+static int fingerprint_all(workspace *w, fs_prints *out)
 {
     const fs_recipe *recipe = w->recipe;
     for (uint32_t f = 0; f < recipe->fields; f++)
         w->names[f] = (fs_text){recipe->names[f], strlen(recipe->names[f])};
-    for (uint32_t i = 0; i < out->count; i++) {
-        for (uint32_t f = 0; f < recipe->fields; f++, values += *sizes++)
-            w->values[f] = (fs_text){values, *sizes};
+    for (uint32_t i = 0; i < out->count; i++, w->values += recipe->fields) {
+        if (i + 1 < out->count)
+            fs_prefetch_texts(w->values + recipe->fields, recipe->fields);
         if (fingerprint(w, &out->prints[i]))
             return -1;
     }
     return 0;
 }
 
-fs_prints *fs_fingerprint(const fs_recipe *recipe, const char *values, const uint32_t *sizes,
-                          uint32_t count)
+/* What the sketches and traces of prose take. Growing to it would copy them again and again. */
+static size_t likely_size(const fs_recipe *recipe, const fs_text *values, uint32_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; recipe->method == FS_TEXT && i < (size_t)count * recipe->fields; i++)
+        size += (values[i].size < LONGEST_LIKELY ? values[i].size : LONGEST_LIKELY) * 3 / 2 + 32;
+    return size;
+}
+
+fs_prints *fs_fingerprint(const fs_recipe *recipe, const fs_text *values, uint32_t count)
 {
     fs_prints *out = calloc(1, sizeof *out + count * sizeof(fs_print));
     if (!out)
@@ -67,14 +78,12 @@ fs_prints *fs_fingerprint(const fs_recipe *recipe, const char *values, const uin
     out->count = count;
     out->prints = (fs_print *)(out + 1);
 
-    workspace w = {.recipe = recipe,
-                   .names = calloc(recipe->fields, sizeof(fs_text)),
-                   .values = calloc(recipe->fields, sizeof(fs_text))};
-    int failed = !w.names || !w.values || !fs_reserve(&w.sketches, 0) ||
-                 fingerprint_all(&w, values, sizes, out);
+    workspace w = {recipe, calloc(recipe->fields, sizeof(fs_text)), .values = values};
+    int failed = !w.names || !fs_reserve(&w.sketches, likely_size(recipe, values, count)) ||
+                 fingerprint_all(&w, out);
     out->sketches = w.sketches.bytes;
+    out->sketches_size = w.sketches.size;
     free(w.names);
-    free(w.values);
     free(w.scratch.bytes);
     fs_tokens_free(&w.tokens);
     if (failed) {

@@ -2,8 +2,7 @@
 #ifndef FS_FINGERPRINT_H
 #define FS_FINGERPRINT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/buffer.h"
 
 /* python: begin */
 #define FS_SCHEME 1
@@ -41,12 +40,12 @@ typedef struct {
     uint32_t count;
     fs_print *prints;
     uint8_t *sketches;
+    size_t sketches_size;
 } fs_prints;
 
-/* Fingerprints `count` documents. `values` is the UTF-8 of every field of every document, end to
- * end, a document at a time; `sizes` has count * recipe->fields lengths. NULL when out of memory. */
-fs_prints *fs_fingerprint(const fs_recipe *recipe, const char *values, const uint32_t *sizes,
-                          uint32_t count);
+/* Fingerprints `count` documents. `values` has every field, a document at a time. NULL when out of
+ * memory. */
+fs_prints *fs_fingerprint(const fs_recipe *recipe, const fs_text *values, uint32_t count);
 void fs_prints_free(fs_prints *prints);
 /* python: end */
 

@@ -33,13 +33,14 @@ int64_t fs_signed_simhash(const char *text, size_t size, int fold_digits)
     return (int64_t)simhash;
 }
 
-int fs_simhashes(const char *texts, const uint32_t *sizes, size_t count, int fold_digits,
-                 uint64_t *simhashes)
+int fs_simhashes(const fs_text *texts, size_t count, int fold_digits, uint64_t *simhashes)
 {
     fs_tokens tokens = {0};
     int failed = 0;
-    for (size_t i = 0; i < count && !failed; texts += sizes[i++])
-        failed = simhash_in(&tokens, (fs_text){texts, sizes[i]}, fold_digits, &simhashes[i]);
+    for (size_t i = 0; i < count && !failed; i++) {
+        fs_prefetch_texts(texts + i + 1, i + 1 < count);
+        failed = simhash_in(&tokens, texts[i], fold_digits, &simhashes[i]);
+    }
     fs_tokens_free(&tokens);
     return failed;
 }

@@ -7,10 +7,7 @@
 /* python: begin */
 /* These return 0, or -1 when out of memory. */
 int fs_simhash(const char *text, size_t size, int fold_digits, uint64_t *simhash);
-
-/* `texts` holds `count` texts end to end. */
-int fs_simhashes(const char *texts, const uint32_t *sizes, size_t count, int fold_digits,
-                 uint64_t *simhashes);
+int fs_simhashes(const fs_text *texts, size_t count, int fold_digits, uint64_t *simhashes);
 
 /* The Jaccard similarity of the two sets of shingles; 0 if either text is blank. */
 int fs_resemblance(const char *a, size_t a_size, const char *b, size_t b_size, double *resemblance);

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from firstseen import times
 from firstseen._core import ffi, lib
-from firstseen.content import Reasons, extract, records_of, texts_of
+from firstseen.content import Reasons, Records, extract, records_of, texts_at
 from firstseen.documents import TOMBSTONE, TRUNCATE, UNSENDABLE, Unjudged, column, labels
 from firstseen.errors import UsageError
 from firstseen.fingerprint import fingerprint
@@ -22,7 +22,8 @@ _ACTIONS = {
     FORGET.reason: lib.FS_FORGET_ID,
     UNSENDABLE: lib.FS_RETRACT,
 }
-_PASS = bytes([lib.FS_PASS])
+_NULL = ffi.NULL
+_UNSCOPED = [""]
 
 
 class Origins(NamedTuple):
@@ -47,12 +48,16 @@ class Batch:
     orphans: Mapping[int, list[str]] = {}
     #: Once added: how long the keyspace's lock was held.
     lock_seconds = 0.0
+    #: The scopes at hand, and the place among them of each document's.
+    scopes = _UNSCOPED
+    places: list[int] | None = None
+    vectors: list[bytes | None] | None = None
 
     def __init__(
         self,
         recipe: Recipe,
         settings: Settings,
-        documents: Sequence[Any],
+        documents: list[Any],
         origins: Origins,
         source_ids: Mapping[str, int],
         replayable: bool = False,
@@ -62,72 +67,67 @@ class Batch:
         if settings.identity == "key" and origins.keys is None and not named:
             raise UsageError("only Kafka records have a key: make the id the identity instead")
         self.documents, self.origins, self.source_ids = documents, origins, source_ids
-        self.reasons: Reasons = {}
-        count = len(documents)
-        if any(part is not None and len(part) != count for part in origins):
-            raise UsageError(f"each part of the origins must have {count} values, one a document")
-        records = records_of(recipe, documents, self.reasons)
+        reasons: Reasons = {}
+        self.reasons = reasons
+        records = records_of(recipe, documents, reasons)
 
-        given = [named[0]] if named else self._names(records, settings.id_field or "id")
-        handles = labels(given)
-        self.ids, self.labels = given, handles
+        given = [named[0]] if named else texts_at(records, settings.id_field or "id", reasons)
+        self.ids = given
+        self.labels = handles = labels(given)
         if not all(given):
             self.ids = [id or f"{s}:{p}" for id, s, p in zip(given, *origins[:2], strict=True)]
             self.labels = labels(self.ids)
             if not settings.identity:
                 handles = self.labels
-
-        #: The scopes at hand, and the place among them of each document's.
-        self.scopes = labels([named[1]]) if named else [""]
-        places = (
-            self._read_scopes(records, recipe.scope_field)
-            if recipe.scope_field and not named
-            else None
-        )
-        self.places = places
+        if named:
+            self.scopes = labels([named[1]])
+        elif recipe.scope_field:
+            self.places = self._read_scopes(records, recipe.scope_field)
         self.times = self._read_times(records, settings)
-        content = extract(recipe, records, self.reasons)
-        self.vectors = (
-            self._read_vectors(records, recipe.vector_field) if recipe.vector_field else None
-        )
+        names, columns, urls = extract(recipe, records, reasons)
+        if recipe.vector_field:
+            self.vectors = self._read_vectors(records, recipe.vector_field)
 
-        method = PRESETS[recipe.preset].method
-        self.prints = fingerprint(method, content.names, content.values, recipe.preset == "pages")
-        actions = bytearray(count)
-        for at, reason in self.reasons.items():
-            actions[at] = _ACTIONS.get(reason, lib.FS_PASS)
-        keys = origins.keys if origins.keys and any(k is not None for k in origins.keys) else None
+        sources, positions, keys, _ = origins
+        self.positions = list(positions)
+        self.source_numbers = (
+            [*source_ids.values()] * len(sources)
+            if len(source_ids) == 1
+            else list(map(source_ids.__getitem__, sources))
+        )
+        if keys and keys.count(None) == len(keys):
+            keys = None
         core = lib.fs_batch_new(
-            self.prints,
-            bytes(actions),
-            places or ffi.NULL,
+            fingerprint(PRESETS[recipe.preset].method, names, columns, recipe.preset == "pages"),
+            self._actions() if reasons else _NULL,
+            self.places or _NULL,
             self.times,
-            list(map(source_ids.__getitem__, origins.sources)),
-            list(origins.positions),
+            self.source_numbers,
+            self.positions,
             replayable,
-            content.urls or ffi.NULL,
+            urls or _NULL,
             "\0".join(handles).encode(),
             b"".join(filter(None, keys)) if keys else b"",
-            [-1 if key is None else len(key) for key in keys] if keys else ffi.NULL,
+            [-1 if key is None else len(key) for key in keys] if keys else _NULL,
         )
         if not core:
             raise MemoryError
         self.core = ffi.gc(core, lib.fs_batch_free)
-
-        settled = ffi.buffer(core.actions, count)[:]
-        at = settled.find(_PASS)
-        while at >= 0:
-            self.reasons.setdefault(at, "empty")
-            at = settled.find(_PASS, at + 1)
+        if passed := core.passed:
+            for at, action in enumerate(ffi.buffer(core.actions, len(records))[:]):
+                if action == lib.FS_PASS:
+                    reasons.setdefault(at, "empty")
         #: Whether anything in it may leave an entry.
-        self.matters = settled.count(_PASS) < count or bool(count and settings.identity)
+        self.matters = passed < len(records) or bool(records and settings.identity)
 
-    def _names(self, records: Sequence[Mapping[str, Any]], path: str) -> list[str]:
-        values = column(records, path)
-        return values if set(map(type, values)) == {str} else texts_of(values, self.reasons)
+    def _actions(self) -> bytes:
+        actions = bytearray(len(self.ids))
+        for at, reason in self.reasons.items():
+            actions[at] = _ACTIONS.get(reason, lib.FS_PASS)
+        return bytes(actions)
 
-    def _read_scopes(self, records: Sequence[Mapping[str, Any]], path: str) -> list[int]:
-        names = labels(self._names(records, path))
+    def _read_scopes(self, records: Records, path: str) -> list[int]:
+        names = labels(texts_at(records, path, self.reasons))
         if not all(names):
             for at, name in enumerate(names):
                 if not name:
@@ -136,13 +136,13 @@ class Batch:
         places = {name: place for place, name in enumerate(self.scopes)}
         return list(map(places.__getitem__, names))
 
-    def _read_times(self, records: Sequence[Mapping[str, Any]], settings: Settings) -> list[int]:
+    def _read_times(self, records: Records, settings: Settings) -> list[int]:
         now = times.now()
         given = self.origins.times
         stamps = [now if stamp < 0 else stamp for stamp in given] if given else [now] * len(records)
-        for at, value in enumerate(
-            column(records, settings.time_field) if settings.time_field else ()
-        ):
+        if not settings.time_field:
+            return stamps
+        for at, value in enumerate(column(records, settings.time_field)):
             if value is None or value == "":
                 continue
             if (stamp := times.instant(value)) is not None:
@@ -151,7 +151,7 @@ class Batch:
                 self.reasons.setdefault(at, "bad-time")
         return stamps
 
-    def _read_vectors(self, records: Sequence[Mapping[str, Any]], path: str) -> list[bytes | None]:
+    def _read_vectors(self, records: Records, path: str) -> list[bytes | None]:
         from firstseen.vectors import pack
 
         return [

@@ -1,34 +1,32 @@
 """What a recipe takes out of documents to fingerprint."""
 
 import zlib
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
+from firstseen._objects import strings
 from firstseen.documents import Unjudged, column, text_of
 from firstseen.errors import UsageError
-from firstseen.fingerprint import utf8_all
 from firstseen.recipe import Recipe
 
 MAX_FIELD_CHARACTERS = 64 << 20
 
 #: The reason for each document, by its place in the batch, that is not to be judged.
 Reasons = dict[int, str]
+Records = list[Mapping[str, Any]]
+#: The names of the fields to fingerprint, each one's texts, and the hashes of the URLs where a
+#: known URL only suggests a candidate.
+Content = tuple[tuple[str, ...], list[list[str]], list[int] | None]
+
+_DICTS = frozenset([dict])
 
 
-class Content(NamedTuple):
-    names: tuple[str, ...]
-    values: list[bytes]  # a document at a time
-    urls: list[int] | None  # hashes, where a known URL only suggests a candidate
-
-
-def records_of(
-    recipe: Recipe, documents: Sequence[Any], reasons: Reasons
-) -> Sequence[Mapping[str, Any]]:
+def records_of(recipe: Recipe, documents: list[Any], reasons: Reasons) -> Records:
     """Each document as a mapping: plain text as its field `text`, the unfit as an empty one."""
     plain = recipe.is_plain
-    if not plain and set(map(type, documents)) == {dict}:
+    if not plain and _DICTS.issuperset(map(type, documents)):
         return documents
-    records: list[Mapping[str, Any]] = []
+    records: Records = []
     for at, document in enumerate(documents):
         if plain and isinstance(document, str):
             document = {"text": document}
@@ -40,38 +38,37 @@ def records_of(
     return records
 
 
-def extract(recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reasons) -> Content:
-    names = recipe.fields
+def extract(recipe: Recipe, records: Records, reasons: Reasons) -> Content:
+    preset = recipe.preset
+    names = ("text",) if recipe.is_plain and preset != "links" else recipe.fields
+    columns = [texts_at(records, name, reasons) for name in names]
     urls = None
-    if recipe.is_plain and recipe.preset != "links":
-        names = ("text",)
-    columns = [column(records, name) for name in names]
-
-    if recipe.preset == "pages":
+    if preset == "pages":
         from firstseen.pages import parts
 
         # A headline is a field of its own, so that it counts as a title.
-        pages = [list(map(parts, texts_of(values, reasons))) for values in columns]
+        pages = [list(map(parts, texts)) for texts in columns]
         names = tuple(part for name in names for part in (f"{name} headline", name))
         columns = [[page[part] for page in field] for field in pages for part in (0, 1)]
-    if recipe.preset == "links":
+    if preset == "links":
         addresses, _ = _addresses(recipe, records, reasons)
         names, columns = ("url", *names), [addresses, *columns]
-    elif recipe.preset == "search":
+    elif preset == "search":
         addresses, hosts = _addresses(recipe, records, reasons)
         names, columns = ("url", "host", "title"), [addresses, hosts, *columns]
     elif recipe.url_field:
         addresses, _ = _addresses(recipe, records, {})
         urls = [zlib.crc32(address.encode()) for address in addresses]
-
-    values = [b""] * (len(records) * len(names))
-    for place, texts in enumerate(columns):
-        values[place :: len(names)] = _encoded(texts, reasons)
-    return Content(names, values, urls)
+    return names, columns, urls
 
 
-def texts_of(values: list[Any], reasons: Reasons) -> list[str]:
-    """Each value as text: empty if it holds nothing, or keeps its document from being judged."""
+def texts_at(records: Records, path: str, reasons: Reasons) -> list[str]:
+    """Each record's value as text: empty if it holds nothing, or keeps it from being judged."""
+    if "." not in path and (found := strings(records, path, MAX_FIELD_CHARACTERS)):
+        return found
+    values = column(records, path)
+    if set(map(type, values)) == {str} and max(map(len, values)) <= MAX_FIELD_CHARACTERS:
+        return values
     texts = []
     for at, value in enumerate(values):
         text = ""
@@ -90,20 +87,12 @@ def texts_of(values: list[Any], reasons: Reasons) -> list[str]:
     return texts
 
 
-def _encoded(values: list[Any], reasons: Reasons) -> list[bytes]:
-    if set(map(type, values)) != {str} or max(map(len, values)) > MAX_FIELD_CHARACTERS:
-        values = texts_of(values, reasons)
-    return utf8_all(values)
-
-
-def _addresses(
-    recipe: Recipe, records: Sequence[Mapping[str, Any]], reasons: Reasons
-) -> tuple[list[str], list[str]]:
+def _addresses(recipe: Recipe, records: Records, reasons: Reasons) -> tuple[list[str], list[str]]:
     """The canonical URLs and their hosts."""
     from firstseen.urls import identify
 
     addresses, hosts = [], []
-    for at, url in enumerate(texts_of(column(records, recipe.url_field or "text"), reasons)):
+    for at, url in enumerate(texts_at(records, recipe.url_field or "text", reasons)):
         found = identify(url, recipe.strict_urls, recipe.tracking) if url.strip() else "empty"
         if isinstance(found, str):
             reasons.setdefault(at, found)

@@ -40,11 +40,12 @@ class Run:
 
     def prepare(self, documents: Sequence[Document], origins: Origins) -> Batch:
         """Fingerprints a batch. It touches no database, and may run in another thread."""
-        worker = self._worker
+        count = len(documents)
+        if any(part is not None and len(part) != count for part in origins):
+            raise UsageError(f"each part of the origins must have {count} values, one a document")
+        worker, replayable = self._worker, self._reader.group is not None
         ids = self._ids(set(origins.sources))
-        return Batch(
-            worker.recipe, worker.settings, documents, origins, ids, self._reader.group is not None
-        )
+        return Batch(worker.recipe, worker.settings, list(documents), origins, ids, replayable)
 
     def add(self, batch: Batch) -> list[Verdict]:
         """Decides and remembers. After StoreUnavailable, a group may make the same call again."""

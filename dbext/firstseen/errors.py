@@ -19,3 +19,7 @@ class StoreError(Error):
 
 class StoreUnavailable(StoreError):
     """The database is away or busy, so the same call may work later."""
+
+
+def damaged() -> StoreError:
+    return StoreError("an entry of the keyspace is damaged: restore the database from a backup")

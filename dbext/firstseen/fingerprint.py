@@ -7,10 +7,12 @@ from functools import lru_cache
 from itertools import count, islice, takewhile
 from typing import Any
 
+from firstseen import _objects
 from firstseen._core import ffi, lib
 from firstseen.errors import UsageError
 
 _OUT_OF_MEMORY = "not enough memory to fingerprint this text: pass less of it at a time"
+_TEXTS = ffi.typeof("fs_text[]")
 _ALL_BITS = (1 << 64) - 1
 _signed_simhash = lib.fs_signed_simhash
 
@@ -69,12 +71,10 @@ def utf8(text: str | bytes) -> bytes:
     raise TypeError(f"expected str or bytes, not {type(text).__name__}")
 
 
-def utf8_all(texts: Sequence[Any]) -> list[bytes]:
-    """The same for many, without a Python call for each where all are ordinary text."""
-    try:
-        return list(map(str.encode, texts))
-    except (TypeError, UnicodeEncodeError):
-        return list(map(utf8, texts))
+def text_table(columns: Sequence[Sequence[str | bytes]]) -> tuple[Any, object]:
+    """Lists of texts as an `fs_text *`, a row at a time, and what to hold while it is in use."""
+    table, owners = _objects.texts(columns)
+    return ffi.from_buffer(_TEXTS, table), owners
 
 
 def simhash(text: str | bytes, *, fold_digits: bool = False) -> int:
@@ -93,14 +93,11 @@ def simhashes(texts: Iterable[str | bytes], *, fold_digits: bool = False) -> lis
     results: list[int] = []
     remaining = iter(texts)
     while some := list(islice(remaining, _TEXTS_A_CALL)):
-        try:
-            values = list(map(str.encode, some))  # type: ignore[arg-type]
-        except (TypeError, UnicodeEncodeError):  # bytes, or a lone surrogate
-            values = list(map(utf8, some))
-        out = ffi.new("uint64_t[]", len(values))
-        if lib.fs_simhashes(b"".join(values), _sizes(values), len(values), fold_digits, out):
+        table, _owners = text_table([some])
+        out = ffi.new("uint64_t[]", len(some))
+        if lib.fs_simhashes(table, len(some), fold_digits, out):
             raise MemoryError(_OUT_OF_MEMORY)
-        results += ffi.unpack(ffi.cast("int64_t *", out), len(values))
+        results += ffi.unpack(ffi.cast("int64_t *", out), len(some))
     return results
 
 
@@ -119,10 +116,8 @@ def resemblance(a: str | bytes, b: str | bytes) -> float:
 
 def digest(fields: Mapping[str, object]) -> str:
     """The exact digest of these fields, in this order, in hex."""
-    values = [v if isinstance(v, bytes) else utf8(as_text(v)) for v in fields.values()]
-    # The list keeps the buffers alive while C points into them.
-    buffers = [ffi.from_buffer(data) for data in (*map(_name, fields), *values)]
-    texts = ffi.new("fs_text[]", [(buffer, len(buffer)) for buffer in buffers])
+    values = [v if isinstance(v, bytes) else as_text(v) for v in fields.values()]
+    texts, _owners = text_table([[*map(_name, fields), *values]])
     result = ffi.new("uint8_t[32]")
     if lib.fs_digest(texts, texts + len(values), len(values), result) < 0:
         raise MemoryError(_OUT_OF_MEMORY)
@@ -130,23 +125,26 @@ def digest(fields: Mapping[str, object]) -> str:
 
 
 def fingerprint(
-    method: int, names: Sequence[str], values: list[bytes], fold_digits: bool = False
+    method: int,
+    names: tuple[str, ...],
+    columns: Sequence[Sequence[str | bytes]],
+    fold_digits: bool = False,
 ) -> Any:
-    """The `fs_prints *` of a batch. `values` holds every field, a document at a time."""
-    if not names or len(values) % len(names) or (method == lib.FS_TITLE and len(names) != 3):
-        raise ValueError(f"{len(values)} values do not make documents with the fields {names}")
-    recipe = _recipe(method, tuple(names), fold_digits)
-    prints = lib.fs_fingerprint(
-        recipe[0], b"".join(values), _sizes(values), len(values) // len(names)
-    )
-    if not prints:
+    """The `fs_prints *` of a batch, for the caller to free. `columns` has a list for each name."""
+    if len(columns) != len(names):
+        raise ValueError(f"{len(columns)} columns do not make documents with the fields {names}")
+    values, _owners = text_table(columns)
+    recipe = _recipe(method, names, fold_digits)
+    if not (prints := lib.fs_fingerprint(recipe[0], values, len(columns[0]))):
         raise MemoryError(_OUT_OF_MEMORY)
-    return ffi.gc(prints, lib.fs_prints_free)
+    return prints
 
 
 @lru_cache
 def _recipe(method: int, names: tuple[str, ...], fold_digits: bool) -> tuple[Any, ...]:
     """The `fs_recipe *`, and what it points into."""
+    if not names or (method == lib.FS_TITLE and len(names) != 3):
+        raise ValueError(f"this method cannot read the fields {names}")
     strings = [ffi.new("char[]", _name(name)) for name in names]
     pointers = ffi.new("char *[]", strings)
     return ffi.new("fs_recipe *", (method, fold_digits, len(names), pointers)), pointers, strings
@@ -157,10 +155,6 @@ def _name(name: str) -> bytes:
     if 0 in data:
         raise UsageError(f"the field name {name!r} holds a NUL character: rename the field")
     return data
-
-
-def _sizes(values: list[bytes]) -> Any:
-    return ffi.new("uint32_t[]", list(map(len, values)))
 
 
 if (_forced := os.environ.get("FIRSTSEEN_KERNEL")) and _forced != kernel():

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -114,7 +115,7 @@ class Keyspace:
         self._worker = Worker(db, catalog, settings)
         self._source = f"add-{secrets.token_hex(4)}"
         self._source_ids = {self._source: source_id("add", self._source)}
-        self._position = 0
+        self._position, self._counting = 0, threading.Lock()
         self._idle_runs: list[Run] = []
         self._once: Once | None = None
 
@@ -262,7 +263,7 @@ class Keyspace:
         return documents
 
     def _origins(self, count: int) -> Origins:
-        with self.db.mutex:
+        with self._counting:
             self._position += count
             return Origins([self._source] * count, range(self._position - count, self._position))
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from firstseen._core import lib
@@ -85,7 +86,7 @@ class Recipe:
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether it names no content, so that each document is itself the text or the URL."""
         return not self.fields and not (self.preset == "links" and self.url_field)

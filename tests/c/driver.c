@@ -23,9 +23,7 @@ static void print_hex(const char *key, const uint8_t *bytes, size_t size)
 
 static void append(fs_buffer *buffer, const void *bytes, size_t size)
 {
-    REQUIRE(fs_reserve(buffer, size));
-    memcpy(buffer->bytes + buffer->size, bytes, size);
-    buffer->size += size;
+    REQUIRE(!fs_push(buffer, bytes, size));
 }
 
 /* The text is cut into fields: a short one, as a title is, and the rest. */
@@ -33,8 +31,9 @@ static void print_fingerprint(const char *key, fs_method method, const char *tex
 {
     static const char *const names[] = {"a", "b", "c"};
     uint32_t head = size / 8, fields = method == FS_TITLE ? 3 : 2;
-    uint32_t sizes[] = {head, method == FS_TITLE ? 0 : size - head, size - head};
-    fs_prints *prints = fs_fingerprint(&(fs_recipe){method, 0, fields, names}, text, sizes, 1);
+    fs_text rest = {text + head, size - head};
+    fs_text values[] = {{text, head}, {rest.bytes, method == FS_TITLE ? 0 : rest.size}, rest};
+    fs_prints *prints = fs_fingerprint(&(fs_recipe){method, 0, fields, names}, values, 1);
     REQUIRE(prints);
     const fs_print *print = prints->prints;
     fs_buffer all = {0};

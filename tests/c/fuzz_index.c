@@ -35,12 +35,24 @@ void fuzz_loader(input *in)
     fs_status status = fs_index_load(index, in->text.bytes, in->text.size);
     REQUIRE(status == FS_DAMAGED || (status == FS_OK && !fs_index_reserve(index, 2)));
     fs_index_free(index);
+
+    char *block = exact_copy(in->text.bytes, in->text.size);
+    uint64_t first = 0;
+    memcpy(&first, block, in->text.size < sizeof first ? 0 : sizeof first);
+    int64_t left = fs_heads_remove(block, in->text.size, &first, 1);
+    REQUIRE(status == FS_DAMAGED ? left == -1 : left < (int64_t)in->text.size + !in->text.size);
+    free(block);
 }
 
 /* Stands in for the database: entry n + 1 of the one scope, as fs_judge_supply takes it. */
 enum { ROUNDS = 3, MAX_ENTRIES = 1024 };
 typedef struct {
-    fs_buffer records[MAX_ENTRIES];
+    int64_t words[5];
+    fs_text blobs[2];
+} row;
+
+typedef struct {
+    row rows[MAX_ENTRIES];
     uint32_t count;
     uint64_t last_number;
     fs_index *index;
@@ -49,24 +61,31 @@ typedef struct {
 
 static const uint64_t SCOPE = 1ull << FS_SEQUENCE_BITS;
 
-static fs_status supply(const store *s, fs_judge *judge, fs_buffer *lent)
+static fs_status supply(const store *s, fs_judge *judge)
 {
+    static int64_t words[5 * MAX_ENTRIES];
+    static fs_text blobs[2 * MAX_ENTRIES];
+    const row *found[MAX_ENTRIES];
     fs_text wanted = fs_judge_output(judge, FS_WANTED);
-    size_t count = wanted.size / sizeof(uint64_t);
-    uint32_t *sizes = calloc(count, sizeof *sizes);
-    fs_buffer answer = {0};
-    REQUIRE(count && fs_reserve(&answer, 0));
-    for (size_t i = 0; i < count; i++) {
+    size_t count = 0;
+    REQUIRE(wanted.size);
+    for (size_t i = 0; i < wanted.size / sizeof(uint64_t); i++) {
         uint64_t at = ((const uint64_t *)wanted.bytes)[i] - SCOPE - 1;
         if (at < s->count)
-            fs_push(&answer, s->records[at].bytes, sizes[i] = (uint32_t)s->records[at].size);
+            found[count++] = &s->rows[at];
     }
-    char *exact = exact_copy(answer.bytes, answer.size);
-    fs_push(lent, &exact, sizeof exact);
-    fs_status status = fs_judge_supply(judge, exact, sizes);
-    free(answer.bytes);
-    free(sizes);
-    return status;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t column = 0; column < 5; column++)
+            words[column * count + i] = found[i]->words[column];
+        memcpy(blobs + 2 * i, found[i]->blobs, sizeof found[i]->blobs);
+    }
+    return fs_judge_supply(judge, words, blobs, count);
+}
+
+static fs_text piece(const void *data, const int64_t bounds[2])
+{
+    size_t size = (size_t)(bounds[1] - bounds[0]);
+    return (fs_text){exact_copy((const char *)data + bounds[0], size), size};
 }
 
 static fs_status commit(input *in, store *s, const fs_judge *judge, const fs_prints *prints)
@@ -77,10 +96,9 @@ static fs_status commit(input *in, store *s, const fs_judge *judge, const fs_pri
     for (size_t i = 0; i < entries.size / sizeof(fs_entry); i++) {
         const fs_entry *entry = (const fs_entry *)entries.bytes + i;
         REQUIRE(s->count < MAX_ENTRIES && (uint64_t)entry->number == ++s->last_number);
-        fs_buffer *record = &s->records[s->count++];
-        fs_push(record, heads.bytes + entry->head_at, entry->head_end - entry->head_at);
-        fs_push(record, entry->digest, sizeof entry->digest);
-        fs_push(record, prints->sketches + entry->sketch_at, entry->sketch_end - entry->sketch_at);
+        s->rows[s->count++] =
+            (row){{entry->number, 0, entry->document, entry->time, entry->simhash},
+                  {piece(prints->prints, entry->digest), piece(prints->sketches, entry->sketch)}};
     }
     uint8_t *read = exact_copy(heads.bytes, heads.size);
     size_t size = heads.size;
@@ -88,8 +106,8 @@ static fs_status commit(input *in, store *s, const fs_judge *judge, const fs_pri
     if (harm == 1)
         size = damage(in, read, size);
     if (harm == 2) {
-        fs_buffer *record = &s->records[knob(in, s->count)];
-        record->size = damage(in, record->bytes, record->size);
+        fs_text *blob = &s->rows[knob(in, s->count)].blobs[knob(in, 4) > 0];
+        blob->size = damage(in, (uint8_t *)blob->bytes, blob->size);
     }
     fs_status status = fs_index_load(s->index, (const char *)read, size);
     free(read);
@@ -102,7 +120,8 @@ static fs_status add(input *in, store *s, const char *text, const uint32_t *size
     char actions[MAX_PARTS], ids[2 * MAX_PARTS] = {0};
     int64_t times[MAX_PARTS], positions[MAX_PARTS];
     uint64_t sources[MAX_PARTS] = {0};
-    uint32_t fields[3 * MAX_PARTS], urls[MAX_PARTS];
+    fs_text fields[3 * MAX_PARTS];
+    uint32_t urls[MAX_PARTS];
     int32_t key_sizes[MAX_PARTS];
     const char *at = text;
     for (uint32_t i = 0; i < count; at += sizes[i++]) {
@@ -113,31 +132,27 @@ static fs_status add(input *in, store *s, const char *text, const uint32_t *size
         urls[i] = second / 16 % 2;
         times[i] = first * 10;
         positions[i] = i;
-        fields[3 * i] = sizes[i] < 2 ? sizes[i] : 2;
-        fields[3 * i + 1] = 0;
-        fields[3 * i + 2] = sizes[i] - fields[3 * i];
+        size_t head = sizes[i] < 2 ? sizes[i] : 2;
+        fields[3 * i] = (fs_text){at, head};
+        fields[3 * i + 1] = (fs_text){"", 0};
+        fields[3 * i + 2] = (fs_text){at + head, sizes[i] - head};
     }
     fs_recipe recipe = {s->policy.method, 0, 3, (const char *const[]){"a", "b", "c"}};
-    fs_prints *prints = fs_fingerprint(&recipe, text, fields, count);
+    fs_prints *prints = fs_fingerprint(&recipe, fields, count);
     fs_batch *batch = fs_batch_new(prints, actions, NULL, times, sources, positions, (int)knob(in, 2),
                                    urls, ids, text, key_sizes);
-    fs_judge *judge = fs_judge_new(s->index, batch, &s->policy, &s->last_number, 1, 7);
-    fs_buffer lent = {0};
+    fs_judge *judge = fs_judge_new(s->index, batch, &s->policy, &s->last_number, 1);
     fs_status status;
     while ((status = fs_decide(judge)) == FS_WANTS_CHOICE || status == FS_WANTS_RECORDS) {
         if (status == FS_WANTS_CHOICE)
             fs_judge_choose(judge, -(int)(judge->next % 2));
-        else if ((status = supply(s, judge, &lent)))
+        else if ((status = supply(s, judge)))
             break;
     }
     if (status == FS_OK)
         status = commit(in, s, judge, prints);
     fs_judge_free(judge);
-    for (size_t i = 0; i < lent.size / sizeof(char *); i++)
-        free(((char **)lent.bytes)[i]);
-    free(lent.bytes);
     fs_batch_free(batch);
-    fs_prints_free(prints);
     return status;
 }
 
@@ -159,5 +174,6 @@ void fuzz_decide(input *in)
     REQUIRE(status == FS_OK || status == FS_DAMAGED);
     fs_index_free(s.index);
     for (uint32_t i = 0; i < s.count; i++)
-        free(s.records[i].bytes);
+        for (int blob = 0; blob < 2; blob++)
+            free((char *)s.rows[i].blobs[blob].bytes);
 }

@@ -34,14 +34,16 @@ void fuzz_text(input *in)
     fs_recipe recipe = {(fs_method)knob(in, 4), (int)knob(in, 2), 1 + knob(in, 3), NAMES};
     if (recipe.method == FS_TITLE)
         recipe.fields = 3;
-    uint32_t sizes[3], left = (uint32_t)in->text.size;
-    for (uint32_t f = 0; f < recipe.fields; left -= sizes[f++])
-        sizes[f] = f + 1 < recipe.fields ? knob(in, left + 1) : left;
+    fs_text values[3];
+    for (size_t f = 0, at = 0; f < recipe.fields; at += values[f++].size) {
+        size_t left = in->text.size - at;
+        values[f] = (fs_text){in->text.bytes + at, f + 1 < recipe.fields ? knob(in, left + 1) : left};
+    }
 
     const fs_kernel *best = fs_kernel_in_use;
-    fs_prints *fast = fs_fingerprint(&recipe, in->text.bytes, sizes, 1);
+    fs_prints *fast = fs_fingerprint(&recipe, values, 1);
     fs_kernel_in_use = &fs_portable;
-    fs_prints *slow = fs_fingerprint(&recipe, in->text.bytes, sizes, 1);
+    fs_prints *slow = fs_fingerprint(&recipe, values, 1);
     fs_kernel_in_use = best;
     const fs_print *print = fast->prints;
     REQUIRE(!memcmp(print, slow->prints, offsetof(fs_print, empty) + 1));
@@ -66,8 +68,8 @@ static fs_prints *print_without(fs_method method, fs_text text, size_t head, siz
     char *bytes = exact_copy(text.bytes, text.size);
     memmove(bytes + from, bytes + to, text.size - to);
     uint32_t size = (uint32_t)(text.size - (to - from)), first = head < size ? (uint32_t)head : size;
-    uint32_t sizes[] = {first, 0, size - first};
-    fs_prints *prints = fs_fingerprint(&(fs_recipe){method, 0, 3, NAMES}, bytes, sizes, 1);
+    fs_text values[] = {{bytes, first}, {"", 0}, {bytes + first, size - first}};
+    fs_prints *prints = fs_fingerprint(&(fs_recipe){method, 0, 3, NAMES}, values, 1);
     free(bytes);
     return prints;
 }

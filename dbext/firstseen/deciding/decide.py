@@ -1,19 +1,22 @@
 """Running the decision (csrc/decide/decide.c) on a batch, and answering what it asks for."""
 
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from firstseen._core import ffi, lib
 from firstseen.batch import Batch
 from firstseen.deciding import notes
 from firstseen.deciding.index import Index, succeed
-from firstseen.errors import UsageError
+from firstseen.errors import UsageError, damaged
+from firstseen.fingerprint import text_table
 from firstseen.recipe import Preset
 from firstseen.settings import Chooser
-from firstseen.store.database import Row
 from firstseen.store.log import SEQUENCE_BITS, Store
 from firstseen.verdict import Hit, Verdict
+
+_NO_DIGEST = bytes(32)  # a tombstone's
 
 
 class Undelivered(Exception):
@@ -30,17 +33,14 @@ class Decision:
         preset: Preset,
         policy: Any,
         last_numbers: list[int],
-        token: int,
     ) -> None:
         self.batch, self._preset = batch, preset
-        judge = lib.fs_judge_new(
-            index.core, batch.core, policy, last_numbers, len(last_numbers), token
-        )
+        judge = lib.fs_judge_new(index.core, batch.core, policy, last_numbers, len(last_numbers))
         if not judge:
             raise MemoryError
         self._judge = ffi.gc(judge, lib.fs_judge_free)
         self._lent: list[Any] = [index.core]  # what the judge points into
-        self._records: dict[int, Row] = {}
+        self._ids: dict[int, str] = {}  # of the entries that it has been supplied
         #: The number of each dropped document's parent, and 0 for another with a rule.
         self.noted: dict[int, int] = {}
         if index.neighbours is not None and batch.vectors:
@@ -69,7 +69,7 @@ class Decision:
                     )
                 asked = True
             elif status == lib.FS_WANTS_CHOICE and choose:
-                self._ask(choose, store.db.connection)
+                self._ask(choose, store)
                 if not store.db.in_transaction:
                     raise UsageError(
                         "the chooser ended its transaction, or let a statement fail in it"
@@ -81,7 +81,7 @@ class Decision:
 
         verdicts = notes.plain_verdicts(self.batch)
         if noted := self.output(lib.FS_NOTES):
-            for at, parent, verdict in notes.read(noted, self.batch, self._preset, self._records):
+            for at, parent, verdict in self._read(noted, store):
                 verdicts[at], self.noted[at] = verdict, parent
         return verdicts
 
@@ -95,20 +95,31 @@ class Decision:
 
     def _supply(self, store: Store) -> None:
         wanted = memoryview(self.output(lib.FS_WANTED)).cast("q").tolist()
-        stored = {}
-        for row in store.entries(notes.RECORD, wanted):
-            self._records[row[0]] = row
-            stored[row[0]] = row[1] + (row[2] or bytes(32)) + (row[3] or b"")
-        records = list(map(stored.get, wanted, repeat(b"")))
-        self._lent.append(b"".join(records))
-        succeed(lib.fs_judge_supply(self._judge, self._lent[-1], list(map(len, records))))
+        rows = store.entries("source_id, position, time, simhash, digest, sketch, id", wanted)
+        columns = list(zip(*rows, strict=True)) or [()] * 8
+        self._ids.update(zip(columns[0], columns[7], strict=True))
+        try:
+            words = array("q", chain(*columns[:4], (each or 0 for each in columns[4])))
+            digests = [each or _NO_DIGEST for each in columns[5]]
+            blobs = text_table([digests, [each or b"" for each in columns[6]]])
+        except TypeError:
+            raise damaged() from None
+        self._lent.append(blobs)
+        succeed(
+            lib.fs_judge_supply(
+                self._judge, ffi.from_buffer("int64_t[]", words), blobs[0], len(rows)
+            )
+        )
 
-    def _ask(self, choose: Chooser, transaction: Any) -> None:
-        found = list(notes.read(self.output(lib.FS_HITS), self.batch, self._preset, self._records))
+    def _read(self, noted: bytes, store: Store) -> Iterator[tuple[int, int, Verdict]]:
+        return notes.read(noted, self.batch, self._preset, self._ids, store)
+
+    def _ask(self, choose: Chooser, store: Store) -> None:
+        found = list(self._read(self.output(lib.FS_HITS), store))
         hits = [
             Hit(v.parent or "", v.rule or "", v.similarity or 0.0, v.distance) for *_, v in found
         ]
-        chosen = choose(transaction, self.batch.documents[found[0][0]], list(hits))
+        chosen = choose(store.db.connection, self.batch.documents[found[0][0]], list(hits))
         if chosen is not None and chosen not in hits:
             raise UsageError(
                 f"the chooser must return one of its hits or None, not a {type(chosen).__name__}"

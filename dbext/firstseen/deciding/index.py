@@ -3,13 +3,12 @@
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from firstseen._core import ffi, lib
-from firstseen.errors import StoreError
-from firstseen.store.database import Row
-from firstseen.store.log import PAGE, Scope, Store, head_field
+from firstseen.errors import damaged
+from firstseen.store.blocks import PAGE
+from firstseen.store.log import Scope, Store
 
 if TYPE_CHECKING:
     from firstseen.vectors import Neighbours
@@ -29,20 +28,21 @@ def succeed(status: int) -> None:
     if status == lib.FS_NO_MEMORY:
         raise MemoryError("no memory is left for the keyspace's index: see the docs on sizing")
     if status == lib.FS_DAMAGED:
-        raise StoreError("an entry of the keyspace is damaged: restore the database from a backup")
+        raise damaged()
 
 
 class Index:
     def __init__(self, store: Store, distance: int, vector_distance: float | None) -> None:
         """`distance` is -1 unless the simhash preset is in use."""
         self._store, self._distance, self._vector_distance = store, distance, vector_distance
-        self._columns = "head" if vector_distance is None else "head, vector"
         self.clear()
 
     def clear(self) -> None:
         self.scopes: dict[str, Scope] = {}
         self._met_at: dict[str, float] = {}
         self._review_at = _SLACK
+        self._version: object = None
+        self._current: set[str] = set()  # the scopes seen to be whole at that version
         self.core = ffi.gc(lib.fs_index_new(self._distance), lib.fs_index_free)
         self.neighbours: Neighbours | None = None
         if self._vector_distance is not None:
@@ -75,12 +75,22 @@ class Index:
                 self.clear()
                 raise
 
+    def is_current(self, names: Sequence[str], version: object) -> bool:
+        """Whether it has followed these scopes since the database came to this version."""
+        return version is not None and version == self._version and self._current.issuperset(names)
+
+    def mark_current(self, scopes: Sequence[Scope], version: object) -> None:
+        if version != self._version:
+            self._version, self._current = version, set()
+        self._current.update(scope.name for scope in scopes)
+
     def learn(
         self, scopes: Iterable[Scope], heads: bytes, vectors: Iterable[tuple[int, bytes]]
     ) -> None:
         """Takes in what this worker has just committed, as `follow` would have read it."""
         try:
-            self._load(heads, vectors)
+            self._load(heads)
+            self._load_vectors(vectors)
             self.scopes.update((scope.name, scope) for scope in scopes)
         except BaseException as error:
             self.clear()
@@ -107,10 +117,8 @@ class Index:
                 raise Diverged
             if known and known.sequence:
                 expected[known.last] = known.token
-        if expected:
-            rows = self._store.entries("head", list(expected))
-            if expected != {number: head_field(head, "token") for number, head in rows}:
-                raise Diverged
+        if expected and expected != self._store.blocks.tokens(list(expected)):
+            raise Diverged
 
     def _read(self, scopes: Sequence[Scope]) -> None:
         few: list[int] = []
@@ -119,36 +127,38 @@ class Index:
             after = known.last if known else scope.start
             if scope.last - after <= _FEW:
                 few += range(after + 1, scope.last + 1)
-                continue
-            pages = self._store.pages(self._columns, after, scope.last)
-            self._load_rows(next(pages, []))
-            if scope.last - after > PAGE and len(self):
-                if not known:
-                    succeed(
-                        lib.fs_index_reserve(self.core, max(scope.entries - PAGE, 0) / len(self))
-                    )
-                self._load_pages(pages)
+            else:
+                self._read_range(after, scope.last, 0 if known else scope.entries)
         for at in range(0, len(few), PAGE):
-            self._load_rows(self._store.entries(self._columns, few[at : at + PAGE]))
+            self._load(self._store.blocks.heads(few[at : at + PAGE]))
+            if self.neighbours is not None:
+                self._load_vectors(self._store.entries("vector", few[at : at + PAGE]))
         self.scopes.update((scope.name, scope) for scope in scopes)
 
-    def _load_pages(self, pages: Iterable[list[Row]]) -> None:
-        """Indexes each page, in C and without the GIL, while the next is being read."""
-        with ThreadPoolExecutor(1) as thread:
-            loading = thread.submit(self._load_rows, [])
-            for rows in pages:
+    def _read_range(self, after: int, last: int, expected: int) -> None:
+        before, pages = len(self), self._store.blocks.pages(after, last)
+        self._load(next(pages, b""))
+        if last - after > PAGE and len(self):
+            more = max(expected - (len(self) - before), 0)
+            succeed(lib.fs_index_reserve(self.core, more / len(self)))
+            # Each page is indexed, in C and without the GIL, while the next is being read.
+            with ThreadPoolExecutor(1) as thread:
+                loading = thread.submit(self._load, b"")
+                for heads in pages:
+                    loading.result()
+                    loading = thread.submit(self._load, heads)
                 loading.result()
-                loading = thread.submit(self._load_rows, rows)
-            loading.result()
+        while self.neighbours is not None and (
+            rows := self._store.span("vector", after, last, PAGE)
+        ):
+            self._load_vectors(rows)
+            after = rows[-1][0]
 
-    def _load_rows(self, rows: list[Row]) -> None:
-        try:
-            heads = b"".join(map(itemgetter(1), rows))
-        except TypeError:
-            heads = b"?"
-        self._load(heads, ((row[0], row[2]) for row in rows if row[2]))
-
-    def _load(self, heads: bytes, vectors: Iterable[tuple[int, bytes]]) -> None:
+    def _load(self, heads: bytes) -> None:
         succeed(lib.fs_index_load(self.core, heads, len(heads)))
-        if self.neighbours is not None and (found := dict(vectors)):
+
+    def _load_vectors(self, vectors: Iterable[tuple[Any, ...]]) -> None:
+        if self.neighbours is not None and (
+            found := {n: vector for n, vector in vectors if vector}
+        ):
             self.neighbours.add(list(found), list(found.values()))

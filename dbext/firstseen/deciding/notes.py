@@ -2,28 +2,24 @@
 
 import struct
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
-from itertools import repeat
+from functools import cache
 
 from firstseen._core import ffi, lib
+from firstseen._objects import copies
 from firstseen.batch import Batch
 from firstseen.recipe import Preset
-from firstseen.store.database import Row
+from firstseen.store.log import Store
 from firstseen.verdict import Verdict, stored_verdict
 
-#: The columns that are fetched, after its number, of an entry that the decision asks for.
-RECORD = "head, digest, sketch, id, kind, rule, parent_id, similarity, distance"
-
 _NOTE = struct.Struct("Q8xddIiBBB5x")
-_DEFAULTS = [repeat(default) for default in Verdict("")[1:]]
-_verdict = partial(tuple.__new__, Verdict)
+_NOVEL = Verdict("")
 
 assert _NOTE.size == ffi.sizeof("fs_note")
 
 
 def plain_verdicts(batch: Batch) -> list[Verdict]:
     """Every document as novel, and why those that are not judged are not."""
-    verdicts: list[Verdict] = list(map(_verdict, zip(batch.ids, *_DEFAULTS)))  # noqa: B905
+    verdicts = copies(batch.ids, _NOVEL)
     for at, reason in batch.reasons.items():
         verdicts[at] = Verdict(batch.ids[at], rule=reason, judged=False)
     return verdicts
@@ -44,30 +40,26 @@ def _rule(preset: Preset, code: int, saved_by: int) -> str:
 
 
 def read(
-    notes: bytes, batch: Batch, preset: Preset, records: Mapping[int, Row]
+    notes: bytes, batch: Batch, preset: Preset, stored_ids: Mapping[int, str], store: Store
 ) -> Iterator[tuple[int, int, Verdict]]:
     """For each note: the document's place, its parent's number if it is dropped, its verdict."""
     ids, replay = batch.ids, lib.FS_RULE_REPLAY
     of_urls = preset.digest_rule == "url"  # whose simhashes mean nothing
-    for other, similarity, distance, at, other_at, code, saved_by, drops in _NOTE.iter_unpack(
-        notes
-    ):
+    replayed: list[tuple[int, int]] = []
+    for other, similarity, bits, at, other_at, code, saved_by, drops in _NOTE.iter_unpack(notes):
         if code == replay:
-            yield (
-                at,
-                0,
-                stored_verdict(ids[at], records[other][5] == "dropped", *records[other][6:]),
-            )
+            replayed.append((at, other))
             continue
         rule = _rule(preset, code, saved_by)
         if not other:
             yield at, 0, Verdict(ids[at], rule=rule)
             continue
-        other_id = batch.labels[other_at] if other_at >= 0 else records[other][4]
-        if of_urls and rule != "vector":
-            distance = None
-        yield (
-            at,
-            drops and other,
-            stored_verdict(ids[at], bool(drops), rule, other_id, similarity, distance),
-        )
+        other_id = batch.labels[other_at] if other_at >= 0 else stored_ids[other]
+        distance = None if of_urls and rule != "vector" else bits
+        verdict = stored_verdict(ids[at], bool(drops), rule, other_id, similarity, distance)
+        yield at, drops and other, verdict
+    if replayed:
+        columns = "kind, rule, parent_id, similarity, distance"
+        said = {row[0]: row for row in store.entries(columns, [entry for _, entry in replayed])}
+        for at, entry in replayed:
+            yield at, 0, stored_verdict(ids[at], said[entry][1] == "dropped", *said[entry][2:])

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from firstseen._core import lib
 from firstseen.batch import Batch
 from firstseen.deciding.decide import Decision, Undelivered
 from firstseen.deciding.entries import Entries, key_hash
@@ -97,30 +96,24 @@ class Worker:
             scopes = self._lock(names)
             locked = time.perf_counter()
             self.index.follow(scopes)
-            token = secrets.randbits(63)
-            decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, token)
+            decision, verdicts = self._decide(batch, [s.last for s in scopes], reader, True)
             entries = Entries(self.db, decision, verdicts, bool(self.recipe.scope_field))
+            token = secrets.randbits(63)
             self.store.append(entries.columns)
+            self.store.blocks.append(entries.blocks, token)
             batch.orphans = self._orphans(entries)
             if before_commit:
                 before_commit()
-            scopes = self._advance(scopes, decision, token)
+            scopes = self._advance(scopes, entries, token)
         batch.lock_seconds = time.perf_counter() - locked
         self.index.learn(scopes, entries.heads, entries.vectors)
         return verdicts
 
     def _check(self, batch: Batch) -> list[Verdict]:
         names = self._scopes_touched(batch)
-        self.index.shed()
-        found = self.store.scopes(names)
-        if found and not self.index.scopes:
-            self.catalog.verify()
-        if (
-            len(found) < len(names)
-            and (set(names) - {s.name for s in found}) & self.index.scopes.keys()
-        ):
-            self.index.clear()  # a scope that we hold is gone
-        self.index.follow(found)
+        version = self.db.version()
+        if not self.index.is_current(names, version):
+            self._catch_up(names, version)
         # A scope that does not exist yet borrows an id that no real one has.
         known = self.index.scopes
         last = [
@@ -128,16 +121,27 @@ class Worker:
             for place, name in enumerate(names)
         ]
         if self.settings.choose is None:
-            return self._decide(batch, last, None, 0)[1]
+            return self._decide(batch, last, None, False)[1]
         with self.db.transaction(commit=False):
-            return self._decide(batch, last, None, 0)[1]
+            return self._decide(batch, last, None, False)[1]
+
+    def _catch_up(self, names: Sequence[str], version: object) -> None:
+        """Follows those of the scopes that exist, without a lock."""
+        self.index.shed()
+        found = self.store.scopes(names)
+        if found and not self.index.scopes:
+            self.catalog.verify()
+        if (set(names) - {scope.name for scope in found}) & self.index.scopes.keys():
+            self.index.clear()  # a scope that we hold is gone
+        self.index.follow(found)
+        self.index.mark_current(found, version)
 
     def _decide(
-        self, batch: Batch, last: list[int], reader: Reader | None, token: int
+        self, batch: Batch, last: list[int], reader: Reader | None, storing: bool
     ) -> tuple[Decision, list[Verdict]]:
         if batch.vectors and (dimensions := {len(v) // 4 for v in batch.vectors if v}):
-            self.catalog.check_dimension(dimensions, storing=bool(token))
-        decision = Decision(self.index, batch, self._preset, self._policy, last, token)
+            self.catalog.check_dimension(dimensions, storing)
+        decision = Decision(self.index, batch, self._preset, self._policy, last)
         undelivered = partial(self.sources.undelivered, reader)
         return decision, decision.make(self.store, undelivered, self.settings.choose)
 
@@ -181,14 +185,14 @@ class Worker:
             orphans.setdefault(entries.forgotten[parent], []).append(id)
         return orphans
 
-    def _advance(self, scopes: Sequence[Scope], decision: Decision, token: int) -> list[Scope]:
+    def _advance(self, scopes: Sequence[Scope], entries: Entries, token: int) -> list[Scope]:
         """Moves the scopes that grew to their new ends, sweeping as they go."""
         grown = []
-        lasts = memoryview(decision.output(lib.FS_LAST_NUMBERS)).cast("q")
-        for before, last in zip(scopes, lasts, strict=True):
-            if added := last - before.last:
-                name, id, sequence, _, entries, swept = before
-                scope = Scope(name, id, sequence + added, token, entries + added, swept)
+        lasts = {last >> SEQUENCE_BITS: last for last in entries.blocks}
+        for before in scopes:
+            if added := lasts.get(before.id, before.last) - before.last:
+                name, id, sequence, _, held, swept = before
+                scope = Scope(name, id, sequence + added, token, held + added, swept)
                 if self.settings.window:
                     scope = sweep(self.store, self.sources, self.settings, before, scope)
                 grown.append(scope)

@@ -67,10 +67,7 @@ class Catalog:
     def drop(self) -> None:
         store = Store(self._db, self.keyspace)
         with self._db.transaction():
-            self._db.execute_many(
-                "DELETE FROM firstseen_entries WHERE number > ? AND number <= ?",
-                [(s.start, s.last) for s in store.scopes(store.scope_names(), lock=True)],
-            )
+            store.delete_all(store.scopes(store.scope_names(), lock=True))
             for table, column in (
                 ("scopes", "keyspace"),
                 ("sources", "keyspace"),

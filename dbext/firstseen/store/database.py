@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -29,7 +29,7 @@ class Database(ABC):
     commit_can_be_unknown: bool
     #: The forms of NULL and of bytes that the driver sends fastest.
     null: object = None
-    blob: Callable[[Any], bytes | bytearray] = bytes
+    blob: type[bytes | bytearray] = bytes
 
     def __init__(self, address: str, lock_timeout: float) -> None:
         self.mutex = threading.RLock()
@@ -70,6 +70,10 @@ class Database(ABC):
     @abstractmethod
     def has_table(self, name: str) -> bool: ...
 
+    def version(self) -> object:
+        """A value that changes with the database's contents, or None if that costs a query."""
+        return None
+
     def refuse_if_foreign(self) -> None:  # noqa: B027
         """Raises StoreError if it looks like another program's own file."""
 
@@ -78,6 +82,9 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(self) -> None: ...
+
+    def _committed(self) -> None:  # noqa: B027
+        """Must not fail."""
 
     @contextmanager
     def transaction(self, commit: bool = True) -> Iterator[None]:
@@ -94,6 +101,7 @@ class Database(ABC):
                     )
                 if commit:
                     self.execute("COMMIT")
+                    self._committed()
             finally:
                 with suppress(StoreError):
                     self._roll_back()

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from firstseen.store.log import ENTRIES_OF_KEYSPACE, Store, head_field
+from firstseen.store.log import ENTRIES_OF_KEYSPACE, Store
 from firstseen.store.sources import Sources
 from firstseen.verdict import stored_verdict
 
@@ -23,7 +23,7 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
     rows = store.db.execute(
         f"""
         SELECT e.number, s.name, e.kind, e.rule, e.parent_id, e.similarity, e.distance, e.source,
-               e.position, e.time, e.digest, e.simhash, e.head, p.source, p.position,
+               e.position, e.time, e.digest, e.simhash, e.source_id, p.source, p.position,
                EXISTS (SELECT 1 FROM firstseen_entries f
                        WHERE f.parent = e.number AND f.kind = 'forget')
         FROM {ENTRIES_OF_KEYSPACE} LEFT JOIN firstseen_entries p ON p.number = e.parent
@@ -46,14 +46,13 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
         time,
         digest,
         simhash,
-        head,
+        own,
         p_source,
         p_position,
         gone,
     ) in rows:
         verdict = stored_verdict(id, kind == "dropped", *said)._asdict()
         del verdict["judged"]
-        own = head_field(head, "source")
         found.append(
             verdict
             | {

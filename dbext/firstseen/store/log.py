@@ -1,26 +1,19 @@
 """The keyspace's log: scopes, and the entries appended to each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from firstseen._core import ffi, lib
+from firstseen._core import lib
+from firstseen.store.blocks import Blocks
 from firstseen.store.database import Database, Row
 
 SEQUENCE_BITS: int = lib.FS_SEQUENCE_BITS
-PAGE = 20_000
-_HEAD_OFFSETS = {name: field.offset for name, field in ffi.typeof("fs_head").fields}
 
 #: SQL that joins each entry `e` of the keyspace named by a parameter to its scope `s`.
 ENTRIES_OF_KEYSPACE = f"""
     firstseen_scopes s JOIN firstseen_entries e ON s.keyspace = ?
     AND e.number > s.id << {SEQUENCE_BITS} AND e.number < (s.id + 1) << {SEQUENCE_BITS}
 """
-
-
-def head_field(head: bytes, name: str) -> int:
-    """One of the 64-bit fields of a stored head (csrc/decide/entry.h)."""
-    at = _HEAD_OFFSETS[name]
-    return int.from_bytes(head[at : at + 8], "little")
 
 
 class Scope(NamedTuple):
@@ -44,6 +37,7 @@ class Scope(NamedTuple):
 class Store:
     def __init__(self, db: Database, keyspace: str) -> None:
         self.db, self.keyspace = db, keyspace
+        self.blocks = Blocks(db)
 
     def scopes(self, names: Sequence[str], lock: bool = False) -> list[Scope]:
         """Those that exist. Locks are taken in one order, so that workers cannot deadlock."""
@@ -100,18 +94,22 @@ class Store:
             (after, last, limit),
         )
 
-    def pages(self, columns: str, after: int, last: int) -> Iterator[list[Row]]:
-        while after < last and (rows := self.span(columns, after, last, PAGE)):
-            yield rows
-            after = rows[-1][0]
-
     def append(self, columns: Mapping[str, Sequence[Any]]) -> None:
         self.db.insert_columns("firstseen_entries", columns)
 
     def delete(self, numbers: Sequence[int]) -> int:
+        """Returns how many of the entries were still there."""
+        self.blocks.remove(numbers)
         among, values = self.db.among(numbers)
         sql = f"DELETE FROM firstseen_entries WHERE number {among} RETURNING 1"
         return len(self.db.execute(sql, (values,)))
+
+    def delete_all(self, scopes: Sequence[Scope]) -> None:
+        for table, key in (("entries", "number"), ("blocks", "last")):
+            self.db.execute_many(
+                f"DELETE FROM firstseen_{table} WHERE {key} > ? AND {key} <= ?",
+                [(scope.start, scope.last) for scope in scopes],
+            )
 
     def copies_of(self, parents: Sequence[int]) -> list[Row]:
         """The parent and id of each document dropped for one of these, but for its own repeats."""

@@ -5,11 +5,16 @@ from firstseen.sql import views
 from firstseen.store.database import Database
 
 _TYPES = {
-    "sqlite": {"key": "INTEGER", "counter": "INTEGER", "bytes": "BLOB"},
+    "sqlite": {"key": "INTEGER", "counter": "INTEGER", "bytes": "BLOB", "uncompressed": ""},
     "postgres": {
         "key": "bigint",
         "counter": "bigint GENERATED ALWAYS AS IDENTITY",
         "bytes": "bytea",
+        # Hashes do not compress, and trying takes longer than storing them.
+        "uncompressed": """
+            ALTER TABLE firstseen_entries ALTER sketch SET STORAGE EXTERNAL;
+            ALTER TABLE firstseen_blocks ALTER heads SET STORAGE EXTERNAL;
+        """,
     },
 }
 _POSTGRES_LOCK = int.from_bytes(b"1stseen")
@@ -44,6 +49,7 @@ MIGRATIONS = [
         number {key} PRIMARY KEY,
         time bigint NOT NULL,
         position bigint NOT NULL,
+        source_id bigint NOT NULL,
         simhash bigint,
         parent bigint,
         key_hash bigint,
@@ -55,12 +61,18 @@ MIGRATIONS = [
         rule text,
         parent_id text,
         digest {bytes},
-        head {bytes} NOT NULL,
         sketch {bytes},
         vector {bytes}
     );
     CREATE INDEX firstseen_entries_parent ON firstseen_entries (parent) WHERE parent IS NOT NULL;
     CREATE INDEX firstseen_entries_key ON firstseen_entries (key_hash) WHERE key_hash IS NOT NULL;
+
+    CREATE TABLE firstseen_blocks (
+        last {key} PRIMARY KEY,
+        token bigint NOT NULL,
+        heads {bytes} NOT NULL
+    );
+    {uncompressed}
 
     CREATE TABLE firstseen_sources (
         keyspace text NOT NULL,

@@ -3,8 +3,10 @@
 import json
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from firstseen.errors import StoreError, StoreUnavailable, UsageError
@@ -19,6 +21,7 @@ _OLDEST = (3, 35)  # RETURNING
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 _PARAMETERS_PER_STATEMENT = 960
+_CHECKPOINT_ROWS = 1000
 
 
 class SQLite(Database):
@@ -50,13 +53,14 @@ class SQLite(Database):
             self.execute("PRAGMA fullfsync = ON")
             if self.execute("PRAGMA page_count") == [(0,)]:
                 self._lay_out(time.monotonic() + lock_timeout)
+            self._checkpointed, self._others = 0, self.execute("PRAGMA data_version")
         except BaseException:
             self._connection.close()
             raise
 
     def _lay_out(self, deadline: float) -> None:
         """Only for a new file: one that exists keeps the journal mode that its owner chose."""
-        self.execute("PRAGMA page_size = 16384")
+        self.execute("PRAGMA page_size = 32768")
         while True:
             try:
                 return self._with_utils(lambda utils: utils.enable_wal())
@@ -117,6 +121,10 @@ class SQLite(Database):
     def has_table(self, name: str) -> bool:
         return bool(self.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
 
+    def version(self) -> object:
+        # The first counts the commits of other connections, and the second what this one did.
+        return self.execute("PRAGMA data_version"), self._connection.total_changes
+
     def refuse_if_foreign(self) -> None:
         if self.has_table("firstseen_format"):
             return
@@ -143,6 +151,22 @@ class SQLite(Database):
 
     def _begin(self) -> None:
         self.execute("BEGIN IMMEDIATE")
+
+    def _committed(self) -> None:
+        """Copies a large commit from the log to the file while the next batch is being prepared."""
+        changes = self._connection.total_changes
+        if changes - self._checkpointed >= _CHECKPOINT_ROWS:
+            self._checkpointed = changes
+            with suppress(RuntimeError):  # no thread can start while Python exits
+                threading.Thread(target=self._checkpoint).start()
+
+    def _checkpoint(self) -> None:
+        with suppress(StoreError), self.mutex:
+            before, self._others = self._others, self.execute("PRAGMA data_version")
+            # Only as the sole writer: before SQLite 3.51.3, a checkpoint that closely follows
+            # another connection's can lose a commit. SQLite's own, rarer checkpoints remain.
+            if before == self._others:
+                self.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _failure(self, error: Exception) -> StoreError:
         code = getattr(error, "sqlite_errorname", "")

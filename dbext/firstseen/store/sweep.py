@@ -5,7 +5,7 @@ Matching never depends on this: two documents a window or more apart do not matc
 
 from firstseen import times
 from firstseen.settings import Settings
-from firstseen.store.log import Scope, Store, head_field
+from firstseen.store.log import Scope, Store
 from firstseen.store.sources import Sources
 
 #: A scope is swept each time it has grown by this many entries, and they set its clock.
@@ -29,17 +29,13 @@ def sweep(store: Store, sources: Sources, settings: Settings, before: Scope, sco
 
     limit = steps * STEP * PACE
     cursor = scope.start + scope.swept
-    rows = store.span("time, kind, parent, position, head", cursor, scope.last - STEP, limit)
+    rows = store.span("time, kind, parent, position, source_id", cursor, scope.last - STEP, limit)
     undelivered = {id: range(first, end) for id, first, end, *_ in sources.ranges()}
     # Without its current version, a change to an identity could be dropped as a copy of another.
     kept = "novel" if settings.identity else None
     expired: list[int] = []
-    for number, time, kind, parent, position, head in rows:
-        if (
-            time >= horizon
-            or kind == kept
-            or position in undelivered.get(head_field(head, "source"), ())
-        ):
+    for number, time, kind, parent, position, source in rows:
+        if time >= horizon or kind == kept or position in undelivered.get(source, ()):
             continue
         # What a forget entry hides must not outlive it.
         expired += (number, parent) if kind == "forget" else (number,)

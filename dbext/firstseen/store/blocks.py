@@ -1,0 +1,86 @@
+"""The entries' heads (csrc/decide/entry.h), which are all that an index loads.
+
+They are stored apart from the entries and many to a row, so that a worker starts without reading
+sketches. A block is named by the number of the last entry that was committed in it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from firstseen._core import ffi, lib
+from firstseen.errors import damaged
+from firstseen.store.database import Database, Row
+
+PAGE = 20_000  # entries
+
+
+class Blocks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def append(self, blocks: Mapping[int, bytes], token: int) -> None:
+        heads = list(map(self._db.blob, blocks.values()))
+        columns: dict[str, Sequence[object]] = {
+            "last": list(blocks),
+            "token": [token] * len(heads),
+            "heads": heads,
+        }
+        self._db.insert_columns("firstseen_blocks", columns)
+
+    def tokens(self, numbers: Sequence[int]) -> dict[int, int]:
+        """For each of the numbers that names a block, the token of the commit that made it."""
+        return dict(self._named("token", numbers))
+
+    def heads(self, numbers: Sequence[int]) -> bytes:
+        """The blocks that any of the numbers name, end to end."""
+        return _joined(self._named("heads", numbers))
+
+    def pages(self, after: int, last: int) -> Iterator[bytes]:
+        """The blocks of a range, which may have long gaps, about a PAGE of entries at a time."""
+        sql = "SELECT min(last) FROM firstseen_blocks WHERE last > ? AND last <= ?"
+        while after < last and (first := self._db.execute(sql, (after, last))[0][0]):
+            after = min(first + PAGE, last)
+            yield _joined(
+                self._db.execute(
+                    "SELECT last, heads FROM firstseen_blocks "
+                    "WHERE last >= ? AND last <= ? ORDER BY last",
+                    (first, after),
+                )
+            )
+
+    def remove(self, numbers: Sequence[int]) -> None:
+        """Takes out the heads of entries that are about to be deleted."""
+        among, values = self._db.among(numbers)
+        rows = self._db.execute(
+            f"""
+            SELECT last, heads FROM firstseen_blocks WHERE last IN (
+                SELECT (SELECT min(last) FROM firstseen_blocks WHERE last >= number)
+                FROM firstseen_entries WHERE number {among}
+            )
+            """,
+            (values,),
+        )
+        gone = ffi.new("uint64_t[]", sorted(numbers))
+        left = []
+        for row in rows:
+            heads = bytearray(_joined([row]))
+            size = lib.fs_heads_remove(ffi.from_buffer(heads), len(heads), gone, len(gone))
+            if size < 0:
+                raise damaged()
+            left.append((heads[:size], row[0]))
+        sql = "UPDATE firstseen_blocks SET heads = ? WHERE last = ?"
+        self._db.execute_many(sql, [row for row in left if row[0]])
+        if empty := [last for heads, last in left if not heads]:
+            among, values = self._db.among(empty)
+            self._db.execute(f"DELETE FROM firstseen_blocks WHERE last {among}", (values,))
+
+    def _named(self, column: str, numbers: Sequence[int]) -> list[Row]:
+        among, values = self._db.among(numbers)
+        sql = f"SELECT last, {column} FROM firstseen_blocks WHERE last {among} ORDER BY last"
+        return self._db.execute(sql, (values,))
+
+
+def _joined(rows: Sequence[Row]) -> bytes:
+    try:
+        return b"".join([heads for _, heads in rows])
+    except TypeError:  # SQLite stores anything in any column
+        raise damaged() from None
