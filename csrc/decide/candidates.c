@@ -49,25 +49,27 @@ static void offer(fs_candidates *kept, const fs_index *index, const fs_slot *slo
 }
 
 void fs_candidates_by_keys(const fs_index *index, const fs_head *head, int64_t window, int reach,
-                           int tight_keys, uint32_t *absent, fs_candidates *candidates)
+                           int tight_keys, fs_leads leads, fs_candidates *candidates)
 {
-    enum { KEYS = sizeof head->keys / sizeof *head->keys, RECENT = 64 };
-    uint32_t slots[KEYS][FS_KEY_DEPTH];
-    int found[KEYS], total = 0;
-    for (int key = 0; key < head->key_count; key++) {
-        total += found[key] = fs_index_similar(index, head, key, absent, slots[key]);
+    enum { RECENT = 64 };
+    uint32_t slots[FS_HEAD_KEYS][FS_KEY_DEPTH], keys_by_crowding[2] = {0, 0};
+    int found[FS_HEAD_KEYS];
+    for (uint32_t keys = leads.below | leads.beside; keys; keys &= keys - 1) {
+        int key = __builtin_ctz(keys);
+        found[key] = fs_index_similar(index, head, key, leads, slots[key]);
+        keys_by_crowding[found[key] == FS_KEY_DEPTH] |= (uint32_t)(found[key] > 0) << key;
         for (int i = 0; i < found[key]; i++)
             __builtin_prefetch(fs_index_slot(index, slots[key][i])->outline);
     }
-    if (!total)
+    if (!(keys_by_crowding[0] | keys_by_crowding[1]))
         return;
 
     /* In a crowd most keys find the same slots. Rare keys go first, so a repeat ranks no better. */
     uint32_t recent[RECENT];
     memset(recent, 0xFF, sizeof recent);
     for (int crowded = 0; crowded <= 1; crowded++)
-        for (int key = 0; key < head->key_count; key++)
-            for (int i = (found[key] == FS_KEY_DEPTH) == crowded ? found[key] : 0; i--;) {
+        for (uint32_t keys = keys_by_crowding[crowded]; keys; keys &= keys - 1)
+            for (int key = __builtin_ctz(keys), i = found[key]; i--;) {
                 uint32_t at = slots[key][i];
                 if (recent[at % RECENT] == at)
                     continue;

@@ -26,7 +26,7 @@ int fs_can_be_parent(const fs_index *index, const fs_slot *slot, const fs_head *
 
 /* Entries that share a key with the head, and whose outline is at most `reach` bits from its. */
 void fs_candidates_by_keys(const fs_index *index, const fs_head *head, int64_t window, int reach,
-                           int tight_keys, uint32_t *absent, fs_candidates *candidates);
+                           int tight_keys, fs_leads leads, fs_candidates *candidates);
 
 /* Entries whose simhash is within the index's distance. */
 fs_status fs_candidates_by_simhash(const fs_index *index, const fs_head *head, int64_t window,

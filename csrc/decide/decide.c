@@ -5,7 +5,7 @@
 #include "forget.h"
 #include "match.h"
 
-#define PREFETCH_AHEAD 2
+#define PREFETCH_AHEAD 6
 
 /* Whether a stored entry has the digest of the document at hand. One that is not judged has no
  * digest, and goes by the kind of entry that it looks for and by what that forgot. */
@@ -107,7 +107,7 @@ static fs_status decide_one(fs_judge *judge)
     if (batch->count - judge->next > PREFETCH_AHEAD) {
         uint32_t ahead = judge->next + PREFETCH_AHEAD;
         uint64_t scope = fs_scope_of(judge->last_numbers[batch->scopes[ahead]]);
-        fs_index_prefetch(judge->index->below, scope, &batch->heads[ahead], judge->absent[ahead]);
+        fs_index_prefetch(judge->index->below, scope, &batch->heads[ahead], judge->leads[ahead].below);
     }
     fs_action action = batch->actions[judge->next];
     fs_head head = batch->heads[judge->next];

@@ -15,6 +15,7 @@
 /* Heads are stored end to end in blocks. Those of one block share a commit, and all but this many
  * bits of their numbers. */
 #define FS_BLOCK_BITS 10
+#define FS_HEAD_KEYS 20
 
 typedef enum {
     FS_NOVEL,
@@ -36,7 +37,7 @@ typedef struct {
     uint8_t replayable; /* the origin may be read again, and then gets the same verdict */
     uint16_t key_count;
     uint64_t outline[FS_OUTLINE_WORDS];
-    uint32_t keys[20]; /* the fingerprint's, and one for the URL */
+    uint32_t keys[FS_HEAD_KEYS]; /* the fingerprint's, and one for the URL */
 } fs_head;
 
 /* Takes the heads with these rising numbers out of a block. Returns the size left, or -1 if the
@@ -44,7 +45,7 @@ typedef struct {
 int64_t fs_heads_remove(char *heads, size_t size, const uint64_t *numbers, size_t count);
 /* python: end */
 
-_Static_assert(sizeof(fs_head) == 176 && FS_MAX_KEYS < 20, "the stored format fixes the layout");
+_Static_assert(sizeof(fs_head) == 176 && FS_MAX_KEYS < FS_HEAD_KEYS, "the stored format fixes the layout");
 
 enum { FS_BY_ID, FS_BY_KEY };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOAD_AHEAD 4
+#define LOAD_STEP 64 /* heads */
 
 static fs_index *create(int distance)
 {
@@ -27,16 +27,17 @@ fs_index *fs_index_new(int distance)
     return index;
 }
 
-fs_index *fs_index_on(const fs_index *below, uint32_t count)
+fs_index *fs_index_on(const fs_index *below, uint32_t count, size_t keys)
 {
     fs_index *index = create(below->distance);
     if (!index)
         return NULL;
     index->below = below;
     index->first = below->count;
-    if (fs_keymap_reserve(&index->similar, (size_t)count * FS_MAX_KEYS) ||
-        fs_keymap_reserve(&index->digests, count) ||
-        fs_keymap_reserve(&index->unique, (size_t)count * 3)) {
+    if (fs_keymap_reserve(&index->similar, keys) ||
+        fs_keymap_reserve(&index->digests, (size_t)count * 2) ||
+        fs_keymap_reserve(&index->unique, (size_t)count * 4) ||
+        !fs_reserve(&index->slots, count * sizeof(fs_slot))) {
         fs_index_free(index);
         return NULL;
     }
@@ -106,17 +107,15 @@ int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_
     return top_up(slots, count, older, fs_keymap_find(map_of(index->below, topic), key, older));
 }
 
-int fs_index_similar(const fs_index *index, const fs_head *head, int which, uint32_t *absent,
+int fs_index_similar(const fs_index *index, const fs_head *head, int which, fs_leads leads,
                      uint32_t slots[FS_KEY_DEPTH])
 {
     uint32_t key = fs_key(fs_scope_of(head->number), FS_SIMILAR, head->keys[which]);
-    int count = fs_keymap_find(&index->similar, key, slots);
-    if (count == FS_KEY_DEPTH || *absent >> which & 1)
+    int count = leads.beside >> which & 1 ? fs_keymap_find(&index->similar, key, slots) : 0;
+    if (count == FS_KEY_DEPTH || !(leads.below >> which & 1))
         return count;
     uint32_t older[FS_KEY_DEPTH];
-    int left = fs_keymap_find(&index->below->similar, key, older);
-    *absent |= (uint32_t)!left << which;
-    return top_up(slots, count, older, left);
+    return top_up(slots, count, older, fs_keymap_find(&index->below->similar, key, older));
 }
 
 uint32_t fs_index_newest(const fs_index *index, uint64_t scope, int by, uint64_t handle)
@@ -167,9 +166,9 @@ fs_status fs_index_within(const fs_index *index, uint64_t scope, uint64_t simhas
     return FS_OK;
 }
 
-void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t absent)
+void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t keys)
 {
-    for (uint32_t keys = ~absent & ((1u << head->key_count) - 1); keys; keys &= keys - 1)
+    for (; keys; keys &= keys - 1)
         fs_keymap_prefetch(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[__builtin_ctz(keys)]));
     fs_keymap_prefetch(&index->digests, fs_key(scope, FS_DIGEST, head->digest));
     for (int by = FS_BY_ID; by <= FS_BY_KEY; by++)
@@ -194,7 +193,7 @@ static int chain(fs_index *index, fs_slot *slot, uint32_t at, int by, uint64_t h
     return 0;
 }
 
-fs_status fs_index_add(fs_index *index, const fs_head *head)
+fs_status fs_index_add(fs_index *index, const fs_head *head, uint32_t keys)
 {
     uint32_t at = index->first + index->count;
     uint64_t scope = fs_scope_of(head->number);
@@ -214,8 +213,10 @@ fs_status fs_index_add(fs_index *index, const fs_head *head)
         failed |= fs_keymap_add(&index->unique, fs_key(0, FS_FORGOTTEN, head->simhash), at);
     if (head->kind == FS_NOVEL) {
         failed |= fs_keymap_add(&index->digests, fs_key(scope, FS_DIGEST, head->digest), at);
-        for (int i = 0; i < head->key_count; i++)
-            failed |= fs_keymap_add(&index->similar, fs_key(scope, FS_SIMILAR, head->keys[i]), at);
+        for (; keys; keys &= keys - 1) {
+            uint32_t key = fs_key(scope, FS_SIMILAR, head->keys[__builtin_ctz(keys)]);
+            failed |= fs_keymap_add(&index->similar, key, at);
+        }
         if (index->simhashes)
             failed |= fs_hamming_index_add(index->simhashes, scoped(scope, head->simhash), at);
     }
@@ -224,20 +225,32 @@ fs_status fs_index_add(fs_index *index, const fs_head *head)
     return failed ? FS_NO_MEMORY : FS_OK;
 }
 
+static fs_status add_all(fs_index *index, const fs_head *heads, size_t count)
+{
+    uint32_t keys[LOAD_STEP * FS_HEAD_KEYS], slots[LOAD_STEP * FS_HEAD_KEYS];
+    size_t listed = 0;
+    for (const fs_head *head = heads; head < heads + count; head++) {
+        for (int i = 0; i < head->key_count && head->kind == FS_NOVEL; i++, listed++) {
+            keys[listed] = fs_key(fs_scope_of(head->number), FS_SIMILAR, head->keys[i]);
+            slots[listed] = index->count;
+        }
+        if (fs_index_add(index, head, 0))
+            return FS_NO_MEMORY;
+    }
+    return fs_keymap_add_all(&index->similar, keys, slots, listed) ? FS_NO_MEMORY : FS_OK;
+}
+
 fs_status fs_index_load(fs_index *index, const char *heads, size_t size)
 {
-    fs_head ahead[LOAD_AHEAD];
-    for (size_t read = 0, added = 0; size || added < read; added++) {
-        for (; size && read < added + LOAD_AHEAD; read++) {
-            fs_head *head = &ahead[read % LOAD_AHEAD];
-            size_t taken = fs_head_read(head, heads, size);
-            if (!taken)
+    while (size) {
+        fs_head some[LOAD_STEP];
+        size_t count = 0;
+        for (size_t taken; size && count < LOAD_STEP; count++, heads += taken, size -= taken) {
+            if (!(taken = fs_head_read(&some[count], heads, size)))
                 return FS_DAMAGED;
-            fs_index_prefetch(index, fs_scope_of(head->number), head, 0);
-            heads += taken;
-            size -= taken;
+            fs_index_prefetch(index, fs_scope_of(some[count].number), &some[count], 0);
         }
-        if (fs_index_add(index, &ahead[added % LOAD_AHEAD]))
+        if (add_all(index, some, count))
             return FS_NO_MEMORY;
     }
     return FS_OK;

@@ -72,21 +72,27 @@ static inline const fs_slot *fs_index_slot(const fs_index *index, uint32_t slot)
     return (const fs_slot *)index->slots.bytes + (slot - index->first);
 }
 
-/* An empty index on top of another, sized for `count` entries. Lookups see both. */
-fs_index *fs_index_on(const fs_index *below, uint32_t count);
+/* Which of a head's keys may lead anywhere, a bit a key. */
+typedef struct {
+    uint32_t below;  /* to the index below */
+    uint32_t beside; /* to another document of its batch */
+} fs_leads;
 
-fs_status fs_index_add(fs_index *index, const fs_head *head);
+/* An empty index on top of another, sized for `count` entries and their `keys`. Lookups see both. */
+fs_index *fs_index_on(const fs_index *below, uint32_t count, size_t keys);
 
-/* Starts fetching the memory that looking up or adding this head will touch. */
-void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t absent);
+/* Of the head's keys it takes only those with a bit in `keys`. */
+fs_status fs_index_add(fs_index *index, const fs_head *head, uint32_t keys);
+
+/* Starts fetching the memory that looking up or adding this head, with these keys, will touch. */
+void fs_index_prefetch(const fs_index *index, uint64_t scope, const fs_head *head, uint32_t keys);
 
 /* The newest slots under a key. A few may be there by a collision, even from another scope. */
 int fs_index_find(const fs_index *index, uint64_t scope, fs_topic topic, uint64_t value,
                   uint32_t slots[FS_KEY_DEPTH]);
 
-/* The same for one of a head's keys, in an index on top of another. `absent` remembers, a bit a key,
- * which ones the index below lacks: each look there is a cache miss. */
-int fs_index_similar(const fs_index *index, const fs_head *head, int which, uint32_t *absent,
+/* The same for one of a head's keys, in an index on top of another. */
+int fs_index_similar(const fs_index *index, const fs_head *head, int which, fs_leads leads,
                      uint32_t slots[FS_KEY_DEPTH]);
 
 /* The newest slot of an id or key, or FS_NO_SLOT. */

@@ -1,23 +1,28 @@
 #include "judge.h"
 
-#include <string.h>
+#include "leads.h"
 
 fs_judge *fs_judge_new(const fs_index *index, const fs_batch *batch, const fs_policy *policy,
                        const uint64_t *last_numbers, uint32_t scopes)
 {
     fs_judge *judge = calloc(1, sizeof *judge + scopes * sizeof(uint64_t) +
-                                    batch->count * (sizeof(uint64_t) + sizeof(uint32_t)));
-    if (!judge || !(judge->index = fs_index_on(index, batch->count))) {
-        free(judge);
+                                    batch->count * (sizeof(uint64_t) + sizeof(fs_leads)));
+    if (!judge)
         return NULL;
-    }
     judge->batch = batch;
     judge->policy = *policy;
     judge->scopes = scopes;
     judge->last_numbers = memcpy(judge + 1, last_numbers, scopes * sizeof *last_numbers);
     judge->stored_as = judge->last_numbers + scopes;
-    judge->absent = (uint32_t *)(judge->stored_as + batch->count);
+    judge->leads = (fs_leads *)(judge->stored_as + batch->count);
     judge->choice = FS_NOT_CHOSEN;
+    int64_t shared = fs_find_leads(index, batch, last_numbers, judge->leads);
+    if (shared < 0 || !(judge->index = fs_index_on(index, batch->count, (size_t)shared)) ||
+        !fs_reserve(&judge->entries, batch->count * sizeof(fs_entry)) ||
+        !fs_reserve(&judge->heads, batch->count * sizeof(fs_head))) {
+        fs_judge_free(judge);
+        return NULL;
+    }
     return judge;
 }
 
@@ -113,7 +118,7 @@ void fs_judge_append(fs_judge *judge, uint32_t scope, fs_head *head, fs_kind kin
         judge->stored_as[judge->next] = head->number;
     }
     judge->failed |= fs_push(&judge->entries, &entry, sizeof entry) || push_head(judge, head) ||
-                     fs_index_add(judge->index, head);
+                     fs_index_add(judge->index, head, judge->leads[judge->next].beside);
 }
 
 void fs_judge_note(fs_judge *judge, fs_note note)

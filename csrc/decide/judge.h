@@ -98,7 +98,7 @@ struct fs_judge {
     uint64_t *last_numbers;
     uint32_t scopes;
     uint64_t *stored_as; /* for each document, its number if it is stored as novel, else 0 */
-    uint32_t *absent;    /* for each document; see fs_index_similar */
+    fs_leads *leads;     /* for each document */
     const fs_neighbour *neighbours;
     const fs_undelivered *undelivered;
     size_t neighbour_count, undelivered_count;

@@ -5,25 +5,40 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Large shards are mapped, so that the memory of an outgrown one goes back to the system. */
-#define MAPPED_BUCKETS 16384
+/* Large shards are mapped, so that the memory of an outgrown one goes back to the system. They
+ * take whole huge pages: finding a small page costs more than reading it. */
+#define MAPPED_BUCKETS 8192
+#define HUGE_PAGE (2u << 20)
+
+/* How many keys ahead a home bucket is fetched, and then the next one if that is full. */
+enum { HOME_AHEAD = 32, OVERFLOW_AHEAD = 12 };
 
 typedef uint32_t lanes __attribute__((vector_size(16)));
 
-static fs_bucket *allocate(uint32_t size)
+static fs_bucket *map_huge_pages(size_t bytes)
 {
-    size_t bytes = size * sizeof(fs_bucket);
-    if (size < MAPPED_BUCKETS) {
-        fs_bucket *buckets = aligned_alloc(sizeof(fs_bucket), bytes);
-        return buckets ? memset(buckets, 0, bytes) : NULL;
-    }
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-    if (pages == MAP_FAILED)
+    char *all = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (all == MAP_FAILED)
         return NULL;
+    size_t before = -(uintptr_t)all % HUGE_PAGE;
+    if (before)
+        munmap(all, before);
+    munmap(all + before + bytes, HUGE_PAGE - before);
 #ifdef MADV_HUGEPAGE
-    madvise(pages, bytes, MADV_HUGEPAGE);
+    madvise(all + before, bytes, MADV_HUGEPAGE);
 #endif
-    return pages;
+    return (fs_bucket *)(all + before);
+}
+
+/* May round the shard's size up. */
+static fs_bucket *allocate(fs_shard *shard)
+{
+    if (shard->size >= MAPPED_BUCKETS) {
+        shard->size += -shard->size % (HUGE_PAGE / (uint32_t)sizeof(fs_bucket));
+        return map_huge_pages(shard->size * sizeof(fs_bucket));
+    }
+    fs_bucket *buckets = aligned_alloc(sizeof(fs_bucket), shard->size * sizeof(fs_bucket));
+    return buckets ? memset(buckets, 0, shard->size * sizeof(fs_bucket)) : NULL;
 }
 
 static void release(fs_shard *shard)
@@ -81,23 +96,27 @@ static int grow(fs_keymap *map, uint32_t which, uint64_t keys)
 {
     fs_shard *old = &map->shards[which];
     /* Shards start at different sizes, so that they are never all at their emptiest together. */
-    fs_shard grown = {.size = map->shard_mask ? 32 + which : 2, .used = old->used};
-    while (!fits(&grown, keys)) {
-        if (grown.size > UINT32_MAX / FS_BUCKET / 2)
+    fs_shard grown = {.size = map->shard_mask ? 32 + 2 * which : 2, .used = old->used};
+    for (; !fits(&grown, keys); grown.size *= 2)
+        if (grown.size > UINT32_MAX / FS_BUCKET / 4)
             return -1;
-        grown.size += grown.size < MAPPED_BUCKETS ? grown.size : grown.size / 2;
-    }
-    if (!(grown.buckets = allocate(grown.size)))
+    /* Counting is quicker than looking for the free place in a bucket that was just written. */
+    uint8_t *filled = NULL;
+    if (!(grown.buckets = allocate(&grown)))
         return -1;
-    for (uint32_t at = 0; at < old->size; at++) {
-        const fs_bucket *from = &old->buckets[at];
-        for (int i = 0; i < FS_BUCKET && from->keys[i]; i++) {
-            fs_bucket *to = &grown.buckets[fs_keymap_home(&grown, from->keys[i])];
-            while (is_full(to))
-                to = after(&grown, to);
-            put(to, from->keys[i], from->values[i]);
-        }
+    if (old->used && !(filled = calloc(grown.size, 1))) {
+        release(&grown);
+        return -1;
     }
+    for (const fs_bucket *from = old->buckets; old->used && from < old->buckets + old->size; from++)
+        for (int i = 0; i < FS_BUCKET && from->keys[i]; i++) {
+            uint32_t to = fs_keymap_home(&grown, from->keys[i]);
+            while (filled[to] == FS_BUCKET)
+                to = to + 1 == grown.size ? 0 : to + 1;
+            grown.buckets[to].keys[filled[to]] = from->keys[i];
+            grown.buckets[to].values[filled[to]++] = from->values[i];
+        }
+    free(filled);
     release(old);
     *old = grown;
     return 0;
@@ -107,13 +126,13 @@ int fs_keymap_reserve(fs_keymap *map, size_t more)
 {
     for (uint32_t i = 0; i <= map->shard_mask; i++) {
         uint64_t keys = map->shards[i].used + more / (map->shard_mask + 1);
-        if (!fits(&map->shards[i], keys) && grow(map, i, keys))
+        if (keys && !fits(&map->shards[i], keys) && grow(map, i, keys))
             return -1;
     }
     return 0;
 }
 
-int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value)
+static inline int add(fs_keymap *map, uint32_t key, uint32_t value)
 {
     key += !key;
     fs_shard *shard = &map->shards[key & map->shard_mask];
@@ -136,6 +155,49 @@ int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value)
     put(bucket, key, value);
     shard->used++;
     return 0;
+}
+
+int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value)
+{
+    return add(map, key, value);
+}
+
+/* Starts fetching the buckets that the keys a little after `at` will need. */
+static inline void look_ahead(const fs_keymap *map, const uint32_t *keys, size_t at, size_t count)
+{
+    for (size_t i = at ? at + HOME_AHEAD : 0; i <= at + HOME_AHEAD && i < count; i++)
+        fs_keymap_prefetch(map, keys[i]);
+    if (at + OVERFLOW_AHEAD >= count)
+        return;
+    uint32_t key = keys[at + OVERFLOW_AHEAD];
+    const fs_shard *shard = &map->shards[key & map->shard_mask];
+    if (shard->size) {
+        const fs_bucket *home = &shard->buckets[fs_keymap_home(shard, key)];
+        __builtin_prefetch(home + is_full(home));
+    }
+}
+
+int fs_keymap_add_all(fs_keymap *map, const uint32_t *keys, const uint32_t *values, size_t count)
+{
+    for (size_t at = 0; at < count; at++) {
+        look_ahead(map, keys, at, count);
+        if (add(map, keys[at], values[at]))
+            return -1;
+    }
+    return 0;
+}
+
+void fs_keymap_has_all(const fs_keymap *map, const uint32_t *keys, size_t count, uint8_t *has)
+{
+    for (size_t at = 0; at < count; at++) {
+        look_ahead(map, keys, at, count);
+        uint32_t key = keys[at] + !keys[at], found = 0;
+        const fs_shard *shard = &map->shards[key & map->shard_mask];
+        const fs_bucket *bucket = shard->used ? &shard->buckets[fs_keymap_home(shard, key)] : NULL;
+        for (; bucket; bucket = is_full(bucket) && !found ? after(shard, bucket) : NULL)
+            found = places(bucket, key);
+        has[at] = found != 0;
+    }
 }
 
 void fs_keymap_replace(fs_keymap *map, uint32_t key, uint32_t old, uint32_t value)

@@ -34,6 +34,12 @@ void fs_keymap_free(fs_keymap *map);
 int fs_keymap_reserve(fs_keymap *map, size_t more);
 int fs_keymap_add(fs_keymap *map, uint32_t key, uint32_t value);
 
+/* The same for many, whose cache misses overlap. */
+int fs_keymap_add_all(fs_keymap *map, const uint32_t *keys, const uint32_t *values, size_t count);
+
+/* Sets, for each key, whether the map has it. */
+void fs_keymap_has_all(const fs_keymap *map, const uint32_t *keys, size_t count, uint8_t *has);
+
 /* Changes one value that the key has. */
 void fs_keymap_replace(fs_keymap *map, uint32_t key, uint32_t old, uint32_t value);
 

@@ -103,7 +103,7 @@ static fs_note match_resemblance(fs_judge *judge, const fs_head *head)
                         : fs_outline_reach(policy->strictness);
         int tight_keys = policy->method == FS_TEXT ? FS_TIGHT_KEYS : 0;
         fs_candidates_by_keys(judge->index, head, policy->window, reach, tight_keys,
-                              &judge->absent[judge->next], &candidates);
+                              judge->leads[judge->next], &candidates);
     }
 
     fs_note miss = {0};
