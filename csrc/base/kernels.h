@@ -71,10 +71,10 @@ extern const fs_kernel fs_portable;
 const fs_kernel *fs_avx2(void);
 const fs_kernel *fs_neon(void);
 
-/* FS_WIDE compiles a function and all that it calls in its file once more, for AVX2 and BMI2. Call
+/* FS_WIDE compiles a function and all that it calls in its file once more, for AVX2 and BMI. Call
  * it only if FS_RUNS_WIDE. */
 #ifdef __x86_64__
-#define FS_WIDE __attribute__((target("avx2,bmi2"), flatten))
+#define FS_WIDE __attribute__((target("avx2,bmi,bmi2"), flatten))
 #define FS_RUNS_WIDE (fs_kernel_in_use != &fs_portable && __builtin_cpu_supports("bmi2"))
 #else
 #define FS_WIDE

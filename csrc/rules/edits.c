@@ -24,10 +24,9 @@ static unsigned parent_joins(const fs_comparison *c, uint32_t left, uint32_t mid
                fs_triple_hash(hash_at(c, left), hash_at(c, middle), hash_at(c, right)));
 }
 
-/* Only terms beside a missing triple can be fresh, which spares most look-ups. A fresh term also
- * overrules the filter's false positives around it. */
-static void mark_terms(fs_comparison *c, uint32_t count)
+uint32_t fs_follow_trace(fs_comparison *c)
 {
+    uint32_t count = c->newcomer.header.terms, joined = 0;
     uint8_t *marks = c->marks;
     marks[0] = marks[count - 1] = 0;
     const fs_view parent = c->parent; /* a copy, which writing marks cannot alias */
@@ -37,10 +36,21 @@ static void mark_terms(fs_comparison *c, uint32_t count)
         fs_term term;
         memcpy(&term, trace + (i + 1) * sizeof term, sizeof term);
         uint64_t third = fs_term_hash(term);
-        marks[i] = (uint8_t)(has(&parent, fs_triple_hash(first, second, third)) * FS_MARK_JOINED);
+        unsigned found = has(&parent, fs_triple_hash(first, second, third));
+        marks[i] = (uint8_t)(found * FS_MARK_JOINED);
+        joined += found;
         first = second;
         second = third;
     }
+    return joined;
+}
+
+/* Only terms beside a missing triple can be fresh, which spares most look-ups. A fresh term also
+ * overrules the filter's false positives around it. */
+static void mark_fresh(fs_comparison *c, uint32_t count)
+{
+    uint8_t *marks = c->marks;
+    const fs_view parent = c->parent;
     for (uint32_t i = 1; i + 1 < count; i++) {
         if (marks[i - 1] & marks[i] & marks[i + 1] & FS_MARK_JOINED)
             continue;
@@ -109,7 +119,7 @@ static fs_edit describe(const fs_comparison *c, uint32_t from, uint32_t to)
 int fs_find_edits(fs_comparison *c)
 {
     uint32_t count = c->newcomer.header.terms, end = count - FS_BREAK_TERMS;
-    mark_terms(c, count);
+    mark_fresh(c, count);
     tally(c, count);
     c->edit_count = c->rewordings = 0;
     for (uint32_t from = FS_BREAK_TERMS; from <= end; from++) {

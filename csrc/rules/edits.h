@@ -53,6 +53,9 @@ typedef struct {
 #define FS_EACH_EDIT(c, edit) \
     for (const fs_edit *edit = (c)->edits; edit < (c)->edits + (c)->edit_count; edit++)
 
+/* The first step: marks the terms that seem joined, and returns how many. `joined` is no more. */
+uint32_t fs_follow_trace(fs_comparison *c);
+
 /* Both return 0, or -1 past a limit. */
 int fs_find_edits(fs_comparison *c);
 int fs_match_facts(fs_comparison *c);

@@ -185,11 +185,10 @@ static void append(const fs_field *field, fs_terms *terms)
 /* English if a seventh of the words are of kinds that the lexicon lists in English alone. */
 static int is_english(const fs_terms *terms, uint32_t words)
 {
+    const uint32_t kinds = 1u << FS_KIND_FUNCTION | 1u << FS_KIND_UNIT | 1u << FS_KIND_POLAR;
     uint32_t found = 0;
-    for (size_t i = 0; i < terms->count; i++) {
-        fs_kind kind = fs_kind_of(terms->terms[i]);
-        found += (kind == FS_KIND_FUNCTION) | (kind == FS_KIND_UNIT) | (kind == FS_KIND_POLAR);
-    }
+    for (size_t i = 0; i < terms->count; i++)
+        found += kinds >> fs_kind_of(terms->terms[i]) & 1;
     return found * 7 >= words;
 }
 

@@ -39,6 +39,15 @@ static ptrdiff_t read_sketch(fs_view *view, const uint8_t *bytes, size_t size)
     return (ptrdiff_t)(size - end);
 }
 
+/* Of texts with this many triples in common; 0 if that is too few to be related. */
+static float similarity(const fs_comparison *c, uint32_t joined, const fs_limits *limits)
+{
+    uint32_t triples = c->newcomer.header.terms - 2u, parent_triples = c->parent.header.terms - 2u;
+    uint32_t shared = joined < parent_triples ? joined : parent_triples;
+    uint32_t all = triples + parent_triples - shared;
+    return shared * 100 < all * limits->similarity + FREE_TRIPLES * 100 ? 0 : (float)shared / (float)all;
+}
+
 fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_t *parent,
                      size_t parent_size, fs_strictness strictness)
 {
@@ -55,13 +64,12 @@ fs_finding fs_verify(const uint8_t *newcomer, size_t newcomer_size, const uint8_
     if (new->terms <= 2 * FS_BREAK_TERMS || old->terms <= 2 * FS_BREAK_TERMS)
         return unrelated;
 
+    if (!similarity(&c, fs_follow_trace(&c), limits))
+        return unrelated;
     int too_many_edits = fs_find_edits(&c);
-    uint32_t triples = new->terms - 2u, parent_triples = old->terms - 2u;
-    uint32_t shared = c.joined < parent_triples ? c.joined : parent_triples;
-    uint32_t all = triples + parent_triples - shared;
-    fs_finding finding = {.similarity = (float)shared / (float)all};
-    if (shared * 100 < all * limits->similarity + FREE_TRIPLES * 100)
-        return finding;
+    fs_finding finding = {.similarity = similarity(&c, c.joined, limits)};
+    if (!finding.similarity)
+        return unrelated;
     finding.saved_by = too_many_edits ? FS_NEW_WORDS : fs_apply_rules(&c, limits);
     finding.repeat = !finding.saved_by;
     return finding;

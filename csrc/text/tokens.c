@@ -102,40 +102,49 @@ static uint32_t add_figure(fs_tokens *t, uint32_t n, uint32_t floor, uint32_t di
     return n + 1;
 }
 
-static void cut(fs_tokens *t, const block *blocks, uint32_t count)
+/* Cuts the tokens that start at the bits of `left`, up to the first figure, and returns the bits
+ * that remain. `beyond` is where a token that reaches the end of the block ends. */
+static inline uint64_t cut_words(fs_tokens *t, const block *own, uint32_t base, uint32_t beyond,
+                                 uint64_t left)
 {
     const uint8_t *text = t->text, *kinds = t->kinds.bytes;
-    uint64_t *hashes = t->hashes;
-    uint32_t *starts = t->starts, *ends = t->ends, n = 0, floor = 0;
+    uint64_t *hashes = t->hashes, lasts = ~own->continues >> 1, sentences = own->sentences;
+    uint32_t *starts = t->starts, *ends = t->ends;
     uint8_t *flags = t->flags;
-    for (uint32_t b = 0; b < count; b++) {
+    size_t n = t->count;
+    for (; left; left &= left - 1, n++) {
+        uint32_t bit = (uint32_t)__builtin_ctzll(left), start = base + bit;
+        uint8_t kind = kinds[start];
+        if (kind == FS_KIND_DIGIT)
+            break;
+        uint64_t later = lasts >> bit;
+        uint32_t end = later ? start + 1 + (uint32_t)__builtin_ctzll(later) : beyond;
+        hashes[n] = hash_in_place(text + start, end - start);
+        flags[n] = (uint8_t)((kind & FS_KIND_FLAGS) | (sentences >> bit & 1) * FS_SENTENCE);
+        starts[n] = start;
+        ends[n] = end;
+    }
+    t->count = (uint32_t)n;
+    return left;
+}
+
+static void cut(fs_tokens *t, const block *blocks, uint32_t count)
+{
+    t->count = 0;
+    for (uint32_t b = 0, floor = 0; b < count; b++) {
         uint32_t base = 64 * b;
-        uint64_t left = blocks[b].starts, sentences = blocks[b].sentences;
-        uint64_t lasts = ~blocks[b].continues >> 1;
-        if (floor > base)
-            left &= floor - base < 64 ? UINT64_MAX << (floor - base) : 0;
-        /* Where a token that reaches the end of this block ends. */
+        uint64_t left = blocks[b].starts;
         uint32_t beyond = left && b + 1 < count ? end_from(blocks, b + 1) : 0;
-        while (left) {
-            uint32_t bit = (uint32_t)__builtin_ctzll(left), start = base + bit;
-            int sentence = sentences >> bit & 1;
-            uint8_t kind = kinds[start];
-            if (kind == FS_KIND_DIGIT) {
-                n = add_figure(t, n, floor, start, sentence);
-                floor = ends[n - 1];
+        for (;;) {
+            if (floor > base)
                 left &= floor - base < 64 ? UINT64_MAX << (floor - base) : 0;
-                continue;
-            }
-            uint64_t later = lasts & (left | -left);
-            uint32_t end = later ? base + 1 + (uint32_t)__builtin_ctzll(later) : beyond;
-            hashes[n] = hash_in_place(text + start, end - start);
-            flags[n] = (uint8_t)((kind & FS_KIND_FLAGS) | sentence * FS_SENTENCE);
-            starts[n] = start;
-            ends[n++] = end;
-            left &= left - 1;
+            if (!(left = cut_words(t, &blocks[b], base, beyond, left)))
+                break;
+            uint32_t bit = (uint32_t)__builtin_ctzll(left);
+            t->count = add_figure(t, t->count, floor, base + bit, blocks[b].sentences >> bit & 1);
+            floor = t->ends[t->count - 1];
         }
     }
-    t->count = n;
 }
 
 /* Text that is all punctuation becomes one symbol, so that "?!" and "..." differ. */
@@ -214,7 +223,7 @@ static int make_arrays(fs_tokens *t, size_t count)
     return 0;
 }
 
-int fs_tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_digits)
+static int tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_digits)
 {
     t->folded.size = t->kinds.size = 0;
     t->fields = count;
@@ -242,6 +251,16 @@ int fs_tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_di
     for (uint32_t f = 0; fold_digits && f < count; f++)
         fold_figures(t, f ? t->field_ends[f - 1] : 0, t->field_ends[f]);
     return shingle(t);
+}
+
+FS_WIDE static int tokenise_wide(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_digits)
+{
+    return tokenise(t, fields, count, fold_digits);
+}
+
+int fs_tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fold_digits)
+{
+    return (FS_RUNS_WIDE ? tokenise_wide : tokenise)(t, fields, count, fold_digits);
 }
 
 void fs_tokens_free(fs_tokens *t)
