@@ -1,6 +1,6 @@
 """Writes the novel records in the form they were read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from firstseen.errors import UsageError
@@ -14,12 +14,19 @@ class Output:
         self._form: Form | None = None  # the first file's, which the whole output takes
         self._separator = b""
 
-    def check(self, form: Form) -> None:
-        if self._form and form.description != self._form.description:
-            raise UsageError(
-                f"{form.source.name} is {form.description}, but {self._form.source.name} is "
-                f"{self._form.description}. They cannot share one output: filter each by itself."
-            )
+    @staticmethod
+    def checked(batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Stops at a file whose form is not the first one's."""
+        first = None
+        for batch in batches:
+            form = batch.form
+            first = first or form
+            if form.description != first.description:
+                raise UsageError(
+                    f"{form.source.name} is {form.description}, but {first.source.name} is "
+                    f"{first.description}. They cannot share one output: filter each by itself."
+                )
+            yield batch
 
     def write(self, batch: Batch, novel: Iterable[bool]) -> None:
         if not self._form:

@@ -1,15 +1,17 @@
 """Runs files through a keyspace: read, decide and store, write, and only then mark delivered."""
 
 import json
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 import orjson
 
-from firstseen.delivery import Origins
+from firstseen import delivery
+from firstseen.delivery import Origins, Run
 from firstseen.documents import Unjudged
 from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
 from firstseen_consumer.files import formats
+from firstseen_consumer.files.ahead import ahead
 from firstseen_consumer.files.form import Batch
 from firstseen_consumer.files.header import Columns
 from firstseen_consumer.files.output import Output
@@ -48,22 +50,34 @@ def _lines(verdicts: list[Verdict]) -> bytes:
         return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
 
 
+def _prepared(
+    seen: Keyspace, run: Run, batches: Iterator[Batch]
+) -> Iterator[tuple[Batch, delivery.Batch | list[Verdict]]]:
+    """Each batch with its fingerprints, or with its verdicts if it needs no keyspace."""
+    checked = False
+    for batch in batches:
+        # A new keyspace stores no recipe until a document has borne out the fields.
+        if not (checked and batch.records) and (verdicts := _unjudged(batch)) is not None:
+            yield batch, verdicts
+            continue
+        if not checked:
+            seen.check_fields(batch.documents)
+            checked = True
+        yield batch, run.prepare(batch.documents, origins(batch))
+
+
 def run_files(
     seen: Keyspace, sources: list[Source], format: str | None, output: Output, log: Sink | None
 ) -> Generator[list[Verdict], None, None]:
     """Gives each batch's verdicts once it is written. `log` receives them as JSON lines."""
-    checked, stored = False, None
+    stored = None
+    batches = output.checked(formats.read(sources, format, columns(seen)))
     with seen.run() as run:
-        for batch in formats.read(sources, format, columns(seen)):
-            output.check(batch.form)
-            # A new keyspace stores no recipe until a document has borne out the fields.
-            verdicts = None if checked and batch.records else _unjudged(batch)
-            if verdicts is None:
-                if not checked:
-                    seen.check_fields(batch.documents)
-                    checked = True
-                stored = run.prepare(batch.documents, origins(batch))
-                verdicts = run.add(stored)
+        for batch, ready in ahead(_prepared(seen, run, batches)):
+            if isinstance(ready, list):
+                verdicts = ready
+            else:
+                stored, verdicts = ready, run.add(ready)
             output.write(batch, [verdict.novel for verdict in verdicts])
             if log:
                 log.write(_lines(verdicts))

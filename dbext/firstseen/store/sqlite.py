@@ -5,17 +5,12 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from firstseen.errors import StoreError, StoreUnavailable, UsageError
 from firstseen.store.database import Database, Row
-
-if TYPE_CHECKING:
-    import sqlite_utils
-
-T = TypeVar("T")
 
 _OLDEST = (3, 35)  # RETURNING
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
@@ -63,7 +58,8 @@ class SQLite(Database):
         self.execute("PRAGMA page_size = 32768")
         while True:
             try:
-                return self._with_utils(lambda utils: utils.enable_wal())
+                self.execute("PRAGMA journal_mode = WAL")
+                return
             except StoreUnavailable:
                 # Of two first starts, SQLite refuses one at once, whatever the busy timeout.
                 if time.monotonic() > deadline:
@@ -126,24 +122,19 @@ class SQLite(Database):
         return self.execute("PRAGMA data_version"), self._connection.total_changes
 
     def refuse_if_foreign(self) -> None:
-        if self.has_table("firstseen_format"):
+        if self.has_table("firstseen_format") or not self.execute("SELECT 1 FROM sqlite_master"):
             return
-        tables = self._with_utils(lambda utils: utils.table_names())
+        import sqlite_utils  # Not at every start: it loads NumPy and pandas.
+
+        try:
+            tables = sqlite_utils.Database(self._connection, execute_plugins=False).table_names()
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
         if tables and not any(name.startswith("firstseen_") for name in tables):
             raise StoreError(
                 f"{self.name} is another program's database (it has the table {tables[0]!r}): name "
                 "another file, or pass --adopt (adopt=True) to keep the keyspace in this one"
             )
-
-    def _with_utils(self, step: "Callable[[sqlite_utils.Database], T]") -> T:
-        """For setting a file up. The import loads NumPy and pandas, too slow for every start."""
-        import sqlite_utils
-
-        try:
-            with self.mutex:
-                return step(sqlite_utils.Database(self._connection, execute_plugins=False))
-        except sqlite3.Error as error:
-            raise self._failure(error) from error
 
     def close(self) -> None:
         with self.mutex:
