@@ -20,8 +20,8 @@ def relay(brokers, source, target, count, fields):
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         isolation_level="read_committed",
-        max_poll_records=4000,
-        max_partition_fetch_bytes=4 << 20,
+        max_poll_records=8000,
+        max_partition_fetch_bytes=8 << 20,
     )
     while count:
         for partition, records in consumer.poll(1000).items():
@@ -66,7 +66,7 @@ def gaoya(brokers, source, target, count, fields):
     )
     consumer.subscribe([source])
     while count:
-        for message in consumer.consume(min(count, 4000), 1):
+        for message in consumer.consume(min(count, 8000), 1):
             document = orjson.loads(message.value())
             text = "\n".join([document[name] for name in fields])
             if not index.query(text):

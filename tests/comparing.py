@@ -15,7 +15,7 @@ STORY = CASES[0]["docs"][0]["text"]  # 226 words on a harbour's breakwater
 def prints_of(method, names, values, fold_digits=False):
     """The fingerprints of documents, from every field of each in turn."""
     columns = [values[at :: len(names)] for at in range(len(names))]
-    return ffi.gc(fingerprint(method, tuple(names), columns, fold_digits), lib.fs_prints_free)
+    return fingerprint(method, tuple(names), columns, fold_digits)
 
 
 class Print:

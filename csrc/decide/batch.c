@@ -25,18 +25,15 @@ static void describe(fs_head *head, const fs_print *print, uint32_t url)
         head->keys[head->key_count++] = url;
 }
 
-fs_batch *fs_batch_new(fs_prints *prints, const char *actions, const uint32_t *scopes,
+fs_batch *fs_batch_new(const fs_prints *prints, const char *actions, const uint32_t *scopes,
                        const int64_t *times, const uint64_t *sources, const int64_t *positions,
                        int replayable, const uint32_t *urls, const char *ids, const char *keys,
                        const int32_t *key_sizes)
 {
-    size_t count = prints ? prints->count : 0;
+    size_t count = prints->count;
     fs_batch *batch = calloc(1, sizeof *batch + count * (sizeof(fs_head) + sizeof(uint32_t) + 1));
-    if (!batch || !prints) {
-        fs_prints_free(prints);
-        free(batch);
+    if (!batch)
         return NULL;
-    }
     batch->count = prints->count;
     batch->prints = prints;
     batch->heads = (fs_head *)(batch + 1);
@@ -71,6 +68,5 @@ fs_batch *fs_batch_new(fs_prints *prints, const char *actions, const uint32_t *s
 
 void fs_batch_free(fs_batch *batch)
 {
-    fs_prints_free(batch->prints);
     free(batch);
 }

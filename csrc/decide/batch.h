@@ -10,7 +10,7 @@ typedef enum { FS_JUDGE, FS_PASS, FS_FORGET_KEY, FS_FORGET_ID, FS_FORGET_ALL, FS
 typedef struct {
     uint32_t count;
     uint32_t passed; /* how many have FS_PASS */
-    fs_prints *prints;
+    const fs_prints *prints;
     fs_head *heads;   /* but for number and kind */
     uint8_t *actions; /* FS_JUDGE has become FS_PASS for empty documents */
     uint32_t *scopes; /* places in the list of scopes that the judge is given */
@@ -18,8 +18,8 @@ typedef struct {
 
 /* Each array has a value for every document; `actions`, `scopes`, `urls` and `key_sizes` may be
  * NULL. `ids` are NUL-terminated and `keys` end to end, with size -1 for none. A URL's hash of 0 is
- * none. The batch owns `prints`. NULL when out of memory, as when `prints` is NULL. */
-fs_batch *fs_batch_new(fs_prints *prints, const char *actions, const uint32_t *scopes,
+ * none. `prints` must outlive the batch. NULL when out of memory. */
+fs_batch *fs_batch_new(const fs_prints *prints, const char *actions, const uint32_t *scopes,
                        const int64_t *times, const uint64_t *sources, const int64_t *positions,
                        int replayable, const uint32_t *urls, const char *ids, const char *keys,
                        const int32_t *key_sizes);

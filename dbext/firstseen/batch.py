@@ -97,8 +97,10 @@ class Batch:
         )
         if keys and keys.count(None) == len(keys):
             keys = None
+        method = PRESETS[recipe.preset].method
+        self.prints = fingerprint(method, names, columns, recipe.preset == "pages")
         core = lib.fs_batch_new(
-            fingerprint(PRESETS[recipe.preset].method, names, columns, recipe.preset == "pages"),
+            self.prints,
             self._actions() if reasons else _NULL,
             self.places or _NULL,
             self.times,

@@ -4,7 +4,6 @@ import secrets
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
 from firstseen.batch import Batch, Origins, source_id
@@ -117,12 +116,7 @@ class Run:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def _ids(self, sources: Iterable[str]) -> dict[str, int]:

@@ -130,14 +130,14 @@ def fingerprint(
     columns: Sequence[Sequence[str | bytes]],
     fold_digits: bool = False,
 ) -> Any:
-    """The `fs_prints *` of a batch, for the caller to free. `columns` has a list for each name."""
+    """The `fs_prints *` of a batch. `columns` has a list for each name."""
     if len(columns) != len(names):
         raise ValueError(f"{len(columns)} columns do not make documents with the fields {names}")
     values, _owners = text_table(columns)
     recipe = _recipe(method, names, fold_digits)
     if not (prints := lib.fs_fingerprint(recipe[0], values, len(columns[0]))):
         raise MemoryError(_OUT_OF_MEMORY)
-    return prints
+    return ffi.gc(prints, lib.fs_prints_free)
 
 
 @lru_cache

@@ -153,6 +153,7 @@ static fs_status add(input *in, store *s, const char *text, const uint32_t *size
         status = commit(in, s, judge, prints);
     fs_judge_free(judge);
     fs_batch_free(batch);
+    fs_prints_free(prints);
     return status;
 }
 

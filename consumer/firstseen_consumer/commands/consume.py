@@ -56,8 +56,8 @@ from firstseen_consumer.tally import Tally
     "--batch-size",
     metavar="RECORDS",
     type=click.IntRange(1, 100_000),
-    default=4000,
-    help="The most records in one transaction. Default: 4000.",
+    default=8000,
+    help="The most records in one transaction. Default: 8000.",
 )
 @click.option(
     "--monitor",

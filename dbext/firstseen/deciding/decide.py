@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 from firstseen._core import ffi, lib
@@ -16,7 +15,7 @@ from firstseen.settings import Chooser
 from firstseen.store.log import SEQUENCE_BITS, Store
 from firstseen.verdict import Hit, Verdict
 
-_NO_DIGEST = bytes(32)  # a tombstone's
+_NO_DIGEST = bytes(32)
 
 
 class Undelivered(Exception):
@@ -87,7 +86,8 @@ class Decision:
 
     def output(self, which: int) -> bytes:
         text = lib.fs_judge_output(self._judge, which)
-        return bytes(ffi.unpack(text.bytes, text.size)) if text.size else b""
+        output: bytes = ffi.unpack(text.bytes, text.size) if text.size else b""
+        return output
 
     def _lend(self, kind: str, values: Sequence[Any]) -> Any:
         self._lent.append(ffi.new(kind, values))
@@ -96,19 +96,24 @@ class Decision:
     def _supply(self, store: Store) -> None:
         wanted = memoryview(self.output(lib.FS_WANTED)).cast("q").tolist()
         rows = store.entries("source_id, position, time, simhash, digest, sketch, id", wanted)
-        columns = list(zip(*rows, strict=True)) or [()] * 8
-        self._ids.update(zip(columns[0], columns[7], strict=True))
-        try:
-            words = array("q", chain(*columns[:4], (each or 0 for each in columns[4])))
-            digests = [each or _NO_DIGEST for each in columns[5]]
-            blobs = text_table([digests, [each or b"" for each in columns[6]]])
+        if not rows:
+            return succeed(lib.fs_judge_supply(self._judge, ffi.NULL, ffi.NULL, 0))
+        numbers, sources, positions, times, simhashes, digests, sketches, ids = zip(
+            *rows, strict=True
+        )
+        self._ids.update(zip(numbers, ids, strict=True))
+        try:  # A tombstone has no fingerprint, and SQLite stores anything in any column.
+            words = array(
+                "q", [*numbers, *sources, *positions, *times, *[s or 0 for s in simhashes]]
+            )
+            blobs, owners = text_table(
+                [[d or _NO_DIGEST for d in digests], [s or b"" for s in sketches]]
+            )
         except TypeError:
             raise damaged() from None
-        self._lent.append(blobs)
+        self._lent.append(owners)
         succeed(
-            lib.fs_judge_supply(
-                self._judge, ffi.from_buffer("int64_t[]", words), blobs[0], len(rows)
-            )
+            lib.fs_judge_supply(self._judge, ffi.from_buffer("int64_t[]", words), blobs, len(rows))
         )
 
     def _read(self, noted: bytes, store: Store) -> Iterator[tuple[int, int, Verdict]]:

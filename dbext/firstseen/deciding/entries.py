@@ -40,7 +40,7 @@ class Entries:
         sources = batch.origins.sources
         if (names := list(batch.source_ids)) != labels(names):
             sources = labels(list(sources))
-        prints = batch.core.prints
+        prints = batch.prints
         digests = ffi.buffer(prints.prints, prints.count * ffi.sizeof("fs_print"))
         sketches = ffi.buffer(prints.sketches, prints.sketches_size)
         self.columns: dict[str, Any] = {
