@@ -26,6 +26,8 @@ def compare(corpus, folder, runs):
     sides = {"firstseen, durable": ours, **{name: peer(name) for name in stream_peers.IN_MEMORY}}
     title = f"filter, whole process, {corpus.name}"
     harness.compare(title, sides, len(corpus.documents), target=2, runs=runs)
+    # The peers have one thread, so this is what a second core adds for a user, and no target.
+    harness.compare(f"{title}, every core", sides, len(corpus.documents), runs=runs, one_core=False)
 
 
 def main():
