@@ -2,8 +2,10 @@ import logging
 import subprocess
 import sys
 import threading
+from collections import OrderedDict, namedtuple
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from http import HTTPMethod, HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -132,6 +134,31 @@ def test_the_identity_is_the_whole_key_with_its_settings_and_is_stored_as_a_hash
     assert "agent" not in stored
 
 
+def test_identities_and_settings_that_look_alike_keep_their_own_results(db):
+    alike = [{key: 2} for key in (1, "1", 1.5, "1.5", True, "true", None, "null", (1,))]
+    alike += [{1: 2, "1": 3}, {1: 3, "1": 2}, {"a": {1: 2}}, {"a": {"1": 2}}, {"a": [(1, 2)]}]
+    alike += [[1, 2], (1, 2), "list(1,2)", ["a", "b"], ["a','b"], [], (), {}, ""]
+    alike += [1, 1.0, True, None, "None", "\U0001f600", "\ud83d\ude00"]
+    calls = [(value, None) for value in alike] + [(URL, {"a": value}) for value in alike]
+    calls += [(URL, {1: 2}), (URL, {"1": 2})]
+    for cached in (False, True):
+        with Once(db) as seen:
+            for number, (identity, settings) in enumerate(calls):
+                result = seen.once(identity, Work(number), ttl=600, settings=settings)
+                assert result == (number, cached), (identity, settings)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [object(), b"a", {1}, HTTPStatus.OK, HTTPMethod.GET, OrderedDict(), namedtuple("Pair", "a")(1)],
+)
+def test_a_type_that_could_pass_for_another_is_refused(value):
+    with Once() as seen:
+        for identity, settings in ((value, None), ({"a": [value]}, None), (URL, {"a": value})):
+            with pytest.raises(UsageError, match=f"type {type(value).__name__}"):
+                seen.once(identity, Work(), ttl=1, settings=settings)
+
+
 @pytest.mark.parametrize(
     ("identity", "value", "options"),
     [
@@ -201,8 +228,10 @@ def test_misuse_is_an_error_and_no_deadlock():
             seen.once(URL, lambda url: seen.once(url, Work(), ttl=1), ttl=1)
         with pytest.raises(UsageError, match="plain function"):
             seen.once(URL, later, ttl=1)
-        with pytest.raises(UsageError, match="JSON"):
-            seen.once(object(), Work(), ttl=1)
+        endless = []
+        endless.append(endless)
+        with pytest.raises(UsageError, match="cannot use this identity"):
+            seen.once(endless, Work(), ttl=1)
 
 
 def test_the_link_checker_fetches_a_good_link_once_across_processes(db):

@@ -63,8 +63,8 @@ class Once:
     ) -> Result:
         """The value of `work(identity)`, reusing a call in flight or one made within `ttl`.
 
-        `identity` and `settings` are JSON values, compared whole. A value is kept for later
-        callers if it is small, plain JSON and `keep(value)` does not refuse it.
+        `identity` and `settings` are plain data, compared whole and by type. A value is kept for
+        later callers if it is small, plain JSON and `keep(value)` does not refuse it.
         """
         try:
             lifetime = duration(ttl) / 1000
@@ -76,9 +76,12 @@ class Once:
             raise UsageError("work must be a plain function; from async code use asyncio.to_thread")
         named = [self._keyspace, identity, dict(settings or {})]
         try:
-            key = hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()
-        except (TypeError, ValueError, RecursionError):
-            raise UsageError("identity and settings must be JSON values, such as text") from None
+            key = hashlib.sha256(_spelling(named).encode()).hexdigest()
+        except (TypeError, ValueError, RecursionError) as error:
+            raise UsageError(
+                f"cannot use this identity or its settings ({error}): "
+                "give a plain str, int, float, bool or None, or a list, tuple or dict of them"
+            ) from None
         if _has_secret(named):
             return Result(work(identity), cached=False)
 
@@ -127,6 +130,18 @@ class Once:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _spelling(value: Any) -> str:
+    """Text that no different value gives. JSON would merge {1: 2} with {"1": 2}, and () with []."""
+    kind = type(value)  # exactly, since a subclass can differ in ways that do not show
+    if value is None or kind in (str, int, float, bool):
+        return ascii(value)
+    if kind in (list, tuple):
+        return f"{kind.__name__}({','.join(map(_spelling, value))})"
+    if kind is dict:
+        return f"dict({','.join(sorted(map(_spelling, value.items())))})"
+    raise TypeError(f"a value has the type {kind.__name__}")
 
 
 def _as_json(value: Any) -> str | None:
