@@ -11,11 +11,10 @@ from firstseen import keyspace as keyspaces
 from firstseen.backfill import runs
 from firstseen.backfill.flag import Flag
 from firstseen.backfill.key import Key
-from firstseen.backfill.marks import KEPT, MARKS, RESTORED, Marks
+from firstseen.backfill.marks import KEPT, MARKS, Marks
 from firstseen.backfill.rows import KEY_FIELD, Batch, Rows
 from firstseen.errors import UsageError
 from firstseen.sql.tables import Table, connect_existing
-from firstseen.verdict import Verdict
 
 #: Is told how many rows have been read, of how many, and how many of them are repeats.
 Progress = Callable[[int, int, int], None]
@@ -115,16 +114,6 @@ def opened(db: str | os.PathLike[str], table: str, options: dict[str, Any]) -> I
         if database.dialect == "sqlite":  # whose text can be any bytes
             database.connection.text_factory = partial(str, errors="surrogateescape")
         yield Job(db, Table(database, table), **options)
-
-
-def counted(batch: Batch, verdicts: list[Verdict]) -> Counter[str]:
-    counts = Counter(rows=len(verdicts) + batch.skipped, skipped=batch.skipped)
-    for verdict, state in zip(verdicts, batch.states, strict=True):
-        if not verdict.judged:
-            counts["unjudged"] += 1
-        elif not verdict.novel:
-            counts["restored" if state == RESTORED else "repeats"] += 1
-    return counts
 
 
 def summary(counts: Counter[str]) -> dict[str, int]:

@@ -15,8 +15,8 @@ from typing import Any
 
 from firstseen import delivery
 from firstseen.backfill import runs
-from firstseen.backfill.job import Job, counted, opened, summary
-from firstseen.backfill.marks import FLAGGED, KEPT, MARKED, MARKS, RESTORED
+from firstseen.backfill.job import Job, opened, summary
+from firstseen.backfill.marks import FLAGGED, KEPT, MARKED, MARKS
 from firstseen.backfill.rows import Batch
 from firstseen.backfill.runs import RUNNING, Run
 from firstseen.keyspace import Keyspace
@@ -78,27 +78,20 @@ def _read_on(job: Job, run: Run, seed: bool) -> Run:
             settings: dict[str, Any] = job.settings | {"choose": None}
             seeded = stack.enter_context(open_keyspace(job.address, run.keyspace, **settings))
             readers.append(stack.enter_context(seeded.run(group=source)))
+        # A killed run's rows are at rest: nobody need wait for them.
         for reader in readers:
-            reader.caught_up(
-                [source]
-            )  # A killed run's rows are at rest: nobody need wait for them.
+            reader.caught_up([source])
         unsure = direct or not judge.is_new
         for batch in job.batches(run.last_key):
             positions = range(run.counts["rows"], run.counts["rows"] + len(batch.documents))
             verdicts = _add(readers[0], batch.documents, source, positions)
-            counts = run.counts + counted(batch, verdicts)
-            if (
-                unsure
-                and _entries(judge) != counts["rows"] - counts["skipped"] - counts["unjudged"]
-            ):
+            counts = run.counts + batch.counts(verdicts)
+            judged = counts["rows"] - counts["skipped"] - counts["unjudged"]
+            if unsure and _entries(judge) != judged:
                 return _set_back(job, run, judge)
             unsure = direct
             if len(readers) > 1:
-                # Adding a row that is there already would record it as a copy of itself.
-                both = zip(seeded.check(batch.documents), verdicts, batch.states, strict=True)
-                new = [
-                    at for at, (a, b, state) in enumerate(both) if a.novel or not (b.novel or state)
-                ]
+                new = _lacking(seeded, batch, verdicts)
                 documents = [batch.documents[at] for at in new]
                 _add(readers[1], documents, source, [positions[at] for at in new])
             run = _mark(job, run, batch, verdicts, counts)
@@ -118,6 +111,12 @@ def _add(reader: delivery.Run, documents: list[Any], source: str, positions: Any
     verdicts = reader.add(batch)
     reader.delivered(batch)
     return verdicts
+
+
+def _lacking(seeded: Keyspace, batch: Batch, verdicts: list[Verdict]) -> list[int]:
+    """The rows to seed. Adding one that is there already would record it as a copy of itself."""
+    rows = enumerate(zip(seeded.check(batch.documents), verdicts, batch.states, strict=True))
+    return [at for at, (there, here, state) in rows if there.novel or not (here.novel or state)]
 
 
 def _entries(judge: Keyspace) -> int:
@@ -140,12 +139,11 @@ def _set_back(job: Job, run: Run, judge: Keyspace) -> Run:
 
 
 def _mark(job: Job, run: Run, batch: Batch, verdicts: list[Verdict], counts: Counter[str]) -> Run:
-    rows = list(zip(batch.keys, verdicts, batch.states, strict=True))
-    repeats = [(key, v) for key, v, state in rows if not v.novel and state != RESTORED]
+    rows = zip(batch.keys, verdicts, batch.states, strict=True)
     lifted = [key for key, v, state in rows if v.novel and state in (MARKED, FLAGGED)]
     with job.db.transaction():
         counts = counts + Counter(lifted=len(lifted))
         run = run.advanced(job.db, last_key=batch.last_key, counts=counts)
         job.marks.lift(lifted)
-        job.marks.add(repeats, run.keyspace, run.number, job.flag)
+        job.marks.add(batch.repeats(verdicts), run.keyspace, run.number, job.flag)
     return run

@@ -1,6 +1,7 @@
 """Reads a table's rows as documents, in key order, a batch of bounded size at a time."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from firstseen.backfill.key import Key
-from firstseen.backfill.marks import SKIPPED
+from firstseen.backfill.marks import RESTORED, SKIPPED
 from firstseen.documents import Document, Unjudged
 from firstseen.sql.tables import Table, quote
 from firstseen.store.database import Row
+from firstseen.verdict import Verdict
 
 #: The field in which a document carries its row's key as text.
 KEY_FIELD = "firstseen_key"
@@ -35,6 +37,21 @@ class Batch(NamedTuple):
     documents: list[Document]
     skipped: int
     last_key: Row
+
+    def repeats(self, verdicts: list[Verdict]) -> list[tuple[Row, Verdict]]:
+        """The key and verdict of each row to hide. A restored row is never one."""
+        rows = zip(self.keys, verdicts, self.states, strict=True)
+        return [(key, v) for key, v, state in rows if not v.novel and state != RESTORED]
+
+    def counts(self, verdicts: list[Verdict]) -> Counter[str]:
+        repeats = len(self.repeats(verdicts))
+        return Counter(
+            rows=len(verdicts) + self.skipped,
+            skipped=self.skipped,
+            unjudged=sum(not verdict.judged for verdict in verdicts),
+            repeats=repeats,
+            restored=sum(not verdict.novel for verdict in verdicts) - repeats,
+        )
 
 
 class Rows:

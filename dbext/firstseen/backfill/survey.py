@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from firstseen._core import ffi
-from firstseen.backfill.job import Job, counted, opened, summary
-from firstseen.backfill.marks import RESTORED
+from firstseen.backfill.job import Job, opened, summary
 from firstseen.delivery import Batch, Origins
 from firstseen.documents import column
 from firstseen.keyspace import open as open_keyspace
@@ -43,9 +42,8 @@ def dry_run(db: str | os.PathLike[str], table: str, **options: Any) -> dict[str,
                 with hashes.transaction():
                     rows = _hashes(job.recipe, prepared, verdicts)
                     hashes.insert("hashes", ["scope", "raw", "normalised"], rows)
-            states = zip(verdicts, batch.states, strict=True)
-            rules.update(v.rule for v, state in states if not v.novel and state != RESTORED)
-            counts += counted(batch, verdicts)
+            rules.update(verdict.rule for _, verdict in batch.repeats(verdicts))
+            counts += batch.counts(verdicts)
             job.report(counts)
         collapse = {
             kind: hashes.execute(
