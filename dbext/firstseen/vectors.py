@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from firstseen.errors import UsageError
+from firstseen.store.log import SEQUENCE_BITS
 
 try:
     import numpy as np
@@ -19,7 +20,6 @@ MAX_DIMENSION = 16_384
 # Up to this many vectors a scan is exact and costs less than a graph's upkeep.
 SCAN_UP_TO = 8192
 MAX_HITS = 64
-_SCOPE_SHIFT = 36
 _QUERIES_AT_ONCE = 256
 _LINKED_A_QUERY = 8
 _PLANES = 512
@@ -60,7 +60,7 @@ class Neighbours:
 
     def add(self, numbers: list[int], vectors: list[bytes]) -> None:
         """Remember the vectors of the entries with these numbers."""
-        for scope, places in _by_scope(enumerate(n >> _SCOPE_SHIFT for n in numbers)).items():
+        for scope, places in _by_scope(enumerate(n >> SEQUENCE_BITS for n in numbers)).items():
             self._scopes[scope].add([numbers[i] for i in places], _unit(vectors[i] for i in places))
 
     def link_all(self) -> None:
