@@ -5,6 +5,7 @@ from contextlib import closing
 
 from firstseen.errors import UsageError
 from firstseen.keyspace import Keyspace
+from firstseen.store import catalog
 from firstseen.store.database import connect, is_postgres
 from firstseen_consumer.options import KeyspaceOptions
 
@@ -13,9 +14,7 @@ def _keyspaces(db: str) -> list[str]:
     if not is_postgres(db) and not (os.path.exists(db) and os.path.getsize(db)):
         raise UsageError(f"there is no database at {db}. Check --db.")
     with closing(connect(db)) as database:
-        if not database.has_table("firstseen_keyspaces"):
-            return []
-        return sorted(name for (name,) in database.execute("SELECT name FROM firstseen_keyspaces"))
+        return catalog.names(database)
 
 
 def open_existing(keyspace: KeyspaceOptions) -> Keyspace:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from firstseen.errors import UsageError
 from firstseen.keyspace import Keyspace
+from firstseen.store import catalog
 from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Interrupted
 from firstseen_consumer.kafka.deliver import Job, Session
@@ -23,12 +24,6 @@ SHADOW = ".shadow"
 
 _BATCH_BYTES = 1 << 20
 _CLIENT_SLACK = 4096  # A client's estimate of a record's size is not exact.
-
-
-def _destinations(seen: Keyspace, name: str) -> list[str | None]:
-    """Empty if no such keyspace is stored, whatever was so when `seen` was opened."""
-    rows = seen.db.execute("SELECT destination FROM firstseen_keyspaces WHERE name = ?", [name])
-    return [destination for (destination,) in rows]
 
 
 class Worker(NamedTuple):
@@ -71,7 +66,8 @@ class Worker(NamedTuple):
         output, live = self.names.output, self.keyspace.name.removesuffix(SHADOW)
         with contextlib.ExitStack() as on_failure:
             seen = on_failure.enter_context(self.keyspace.open(**defaults | self.keyspace.settings))
-            if self.shadow and output in _destinations(seen, live):
+            stored = catalog.row(seen.db, live) if self.shadow else None
+            if stored and stored.destination == output:
                 raise UsageError(
                     f"{output} is the live output of keyspace {live}, and --shadow would fill it "
                     "with repeats. Give the shadow run another --output."
@@ -105,7 +101,7 @@ class Worker(NamedTuple):
 
             # The offsets come first: they may be a peer's, which stores before it commits them.
             resumed = job.seen.is_new and any(consumer.committed(partitions).values())
-            if resumed and not retry(lambda: _destinations(job.seen, job.seen.name)):
+            if resumed and not retry(lambda: catalog.row(job.seen.db, job.seen.name)):
                 log.warning(
                     "group %s has offsets, but keyspace %s is empty, so repeats of what the group "
                     "has read will pass. If that is a surprise, check --db and --keyspace.",

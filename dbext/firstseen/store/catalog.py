@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from firstseen._core import lib
 from firstseen.errors import RecipeMismatch, UsageError
@@ -13,6 +13,28 @@ from firstseen.store.log import Store
 from firstseen.store.schema import migrate
 
 log = logging.getLogger(__name__)
+
+
+class Row(NamedTuple):
+    scheme: int
+    recipe: str  # JSON
+    parsers: str  # JSON
+    destination: str | None
+    dimension: int | None
+
+
+def row(db: Database, keyspace: str) -> Row | None:
+    """What the database holds now, which another worker may have stored since we opened it."""
+    sql = f"SELECT {', '.join(Row._fields)} FROM firstseen_keyspaces WHERE name = ?"
+    rows = db.execute(sql, [keyspace])
+    return Row(*rows[0]) if rows else None
+
+
+def names(db: Database) -> list[str]:
+    """The keyspaces in any database. No table is made."""
+    if not db.has_table("firstseen_keyspaces"):
+        return []
+    return sorted(name for (name,) in db.execute("SELECT name FROM firstseen_keyspaces"))
 
 
 class Catalog:
@@ -26,19 +48,19 @@ class Catalog:
         self.recipe = stored or Recipe.new(given)
 
     def _read(self, given: Mapping[str, Any]) -> Recipe | None:
-        sql = "SELECT scheme, recipe, parsers FROM firstseen_keyspaces WHERE name = ?"
-        for scheme, text, parsers in self._db.execute(sql, [self.keyspace]):
-            recipe = Recipe.stored(self.keyspace, scheme, text, given)
-            if json.loads(parsers) != (installed := recipe.parsers()):
-                log.warning(
-                    "keyspace %r was made with the parsers %s, and these are %s: a repeat that "
-                    "they read differently will pass once more",
-                    self.keyspace,
-                    parsers,
-                    json.dumps(installed),
-                )
-            return recipe
-        return None
+        stored = row(self._db, self.keyspace)
+        if stored is None:
+            return None
+        recipe = Recipe.stored(self.keyspace, stored.scheme, stored.recipe, given)
+        if json.loads(stored.parsers) != (installed := recipe.parsers()):
+            log.warning(
+                "keyspace %r was made with the parsers %s, and these are %s: a repeat that "
+                "they read differently will pass once more",
+                self.keyspace,
+                stored.parsers,
+                json.dumps(installed),
+            )
+        return recipe
 
     def register(self) -> None:
         """Stores the recipe, or checks it against the one that another worker stored first."""
@@ -92,9 +114,8 @@ class Catalog:
 
     def check_dimension(self, dimensions: set[int], storing: bool) -> None:
         """The first vector stored sets the dimension of all."""
-        if self._dimension is None:
-            sql = "SELECT dimension FROM firstseen_keyspaces WHERE name = ?"
-            self._dimension = next((row[0] for row in self._db.execute(sql, [self.keyspace])), None)
+        if self._dimension is None and (stored := row(self._db, self.keyspace)):
+            self._dimension = stored.dimension
         expected = self._dimension or min(dimensions)
         if self._dimension is None and storing and len(dimensions) == 1:
             expected = self._settle("dimension", expected)

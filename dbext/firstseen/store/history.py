@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from firstseen.store import catalog
 from firstseen.store.log import ENTRIES_OF_KEYSPACE, Store
 from firstseen.store.sources import Sources
 from firstseen.verdict import stored_verdict
@@ -72,16 +73,12 @@ def explain(store: Store, sources: Sources, id: str) -> list[dict[str, Any]]:
 
 def stats(store: Store) -> dict[str, Any]:
     """What the keyspace holds. With a window, swept entries are no longer counted."""
-    db, keyspace = store.db, [store.keyspace]
-    groups = db.execute(
+    groups = store.db.execute(
         f"SELECT e.kind, e.rule, count(*), min(e.time), max(e.time) FROM {ENTRIES_OF_KEYSPACE} "
         "GROUP BY e.kind, e.rule ORDER BY count(*) DESC, e.rule",
-        keyspace,
+        [store.keyspace],
     )
-    sql = "SELECT scheme, recipe, parsers, destination FROM firstseen_keyspaces WHERE name = ?"
-    scheme, recipe, parsers, destination = (
-        db.execute(sql, keyspace) or [(None, "null", "{}", None)]
-    )[0]
+    stored = catalog.row(store.db, store.keyspace)
 
     def total(wanted: str) -> int:
         return sum(count for kind, _, count, *_ in groups if kind == wanted)
@@ -91,10 +88,10 @@ def stats(store: Store) -> dict[str, Any]:
 
     return {
         "keyspace": store.keyspace,
-        "scheme": scheme,
-        "recipe": json.loads(recipe),
-        "parsers": json.loads(parsers),
-        "destination": destination,
+        "scheme": stored.scheme if stored else None,
+        "recipe": json.loads(stored.recipe) if stored else None,
+        "parsers": json.loads(stored.parsers) if stored else {},
+        "destination": stored.destination if stored else None,
         "scopes": len(store.scope_names()),
         "novel": total("novel"),
         "dropped": total("dropped"),
