@@ -4,7 +4,7 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -42,13 +42,13 @@ class Command(click.Command):
             ),
             click.Option(
                 ["--log-format"],
-                type=click.Choice(["plain", "json"], case_sensitive=False),
+                type=one_of("plain", "json"),
                 default="plain",
                 help="How log lines are written to stderr.",
             ),
             click.Option(
                 ["--log-level"],
-                type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+                type=one_of("debug", "info", "warning", "error"),
                 metavar="LEVEL",
                 default="info",
                 help="debug, info (default), warning or error.",
@@ -105,11 +105,18 @@ def _import_function(ctx: click.Context, _: click.Parameter, name: str | None) -
     return choose
 
 
+def decorated(function: Callback, decorators: Sequence[Callable[[Callback], Callback]]) -> Callback:
+    """As if the decorators stood above the function, in this order."""
+    for decorator in reversed(decorators):
+        function = decorator(function)
+    return function
+
+
 def _setting(flag: str, name: str, metavar: str | None, text: str, **how: Any) -> tuple[str, Any]:
     return name, click.option(flag, name, metavar=metavar, help=text, default=None, **how)
 
 
-def _one_of(*words: str) -> click.Choice[str]:
+def one_of(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
 
@@ -127,7 +134,7 @@ _SETTINGS = dict([
     _setting("--time-field", "time_field", "PATH", "Holds the event time that --window runs on."),
     _setting("--window", "window", "SPAN", "Forget documents after this long: 90m, 12h, 7d."),
     _setting("--strictness", "strictness", None, "A stricter setting drops less. Default: normal.",
-             type=_one_of("loose", "normal", "strict")),
+             type=one_of("loose", "normal", "strict")),
     _setting("--distance", "distance", "BITS",
              "Preset simhash: the most bits in which a repeat differs. Default: 3.", type=int),
     _setting("--threshold", "threshold", "SHARE",
@@ -137,7 +144,7 @@ _SETTINGS = dict([
              "One more URL parameter to ignore; repeat for more.", multiple=True),
     _setting("--identity", "identity", None,
              "Pass each change to an id or a Kafka key; drop only unchanged repeats.",
-             type=_one_of("id", "key")),
+             type=one_of("id", "key")),
     _setting("--vector-field", "vector_field", "PATH", "Holds a document's embedding."),
     _setting("--vector-model", "vector_model", "NAME", "The model that made the embeddings."),
     _setting("--vector-distance", "vector_distance", "DISTANCE",
@@ -178,10 +185,7 @@ def _gathering(names: list[str], db_required: bool) -> Callable[[Callback], Call
             ),
             *(_SETTINGS[name] for name in names),
         ]
-        decorated: Callback = gather
-        for decorator in reversed(decorators):
-            decorated = decorator(decorated)
-        return decorated
+        return decorated(gather, decorators)
 
     return decorate
 

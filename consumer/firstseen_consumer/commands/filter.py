@@ -34,16 +34,11 @@ def _check_streams(files: tuple[str, ...], verdicts: str | None, db: str) -> Non
 
 
 @click.command("filter", cls=options.Command)
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="The files' form. Default: by the file's name, else by its first bytes.",
-)
-@file_options
+@file_options(FORMATS)
 @click.option(
     "--verdicts",
     type=click.Path(dir_okay=False, readable=False, writable=True),
-    help="Write one JSON line a record here: id, novel, rule, parent, similarity, distance.",
+    help="Write each record's verdict here, as a JSON line.",
 )
 @options.keyspace_options
 @options.progress_option

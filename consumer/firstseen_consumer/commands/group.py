@@ -22,12 +22,7 @@ _SKIPS_LOGGED = 10
 
 
 @click.command("group", cls=options.Command)
-@click.option(
-    "--format",
-    type=click.Choice([name for name in FORMATS if name != "text"], case_sensitive=False),
-    help="The files' form. Default: by the file's name, else by its first bytes.",
-)
-@file_options
+@file_options([name for name in FORMATS if name != "text"])
 @click.option(
     "--threshold",
     metavar="SHARE",

@@ -18,13 +18,11 @@ log = logging.getLogger(__name__)
 
 
 @click.command("report", cls=options.Command)
-@click.option(
-    "--format",
-    type=click.Choice([*FORMATS, "avro", "protobuf"], case_sensitive=False),
-    metavar="FORMAT",
+@file_options(
+    [*FORMATS, "avro", "protobuf"],
     help="Files: jsonl, json, csv, tsv or text. Topics: json, text, avro or protobuf.",
+    metavar="FORMAT",
 )
-@file_options
 @click.option(
     "--out",
     "-o",

@@ -2,11 +2,12 @@
 
 import codecs
 import sys
+from collections.abc import Callable, Sequence
 
 import click
 
 from firstseen.errors import UsageError
-from firstseen_consumer.options import Callback
+from firstseen_consumer.options import Callback, decorated, one_of
 from firstseen_consumer.paths import File
 
 FORMATS = ["jsonl", "json", "csv", "tsv", "text"]
@@ -26,9 +27,16 @@ def inputs(files: tuple[str, ...]) -> list[File]:
     return [sys.stdin.fileno() if file == "-" else file for file in files]
 
 
-def file_options(function: Callback) -> Callback:
+def file_options(
+    formats: Sequence[str],
+    help: str = "The files' form. Default: by the file's name, else by its first bytes.",
+    metavar: str | None = None,
+) -> Callable[[Callback], Callback]:
+    """Passes the command `files`, `format` and `encoding`."""
     readable = click.Path(exists=True, dir_okay=False, allow_dash=True)
-    for decorator in (
+    decorators = [
+        click.argument("files", metavar="[FILE]...", nargs=-1, type=readable),
+        click.option("--format", type=one_of(*formats), metavar=metavar, help=help),
         click.option(
             "--encoding",
             metavar="NAME",
@@ -36,7 +44,5 @@ def file_options(function: Callback) -> Callback:
             callback=_codec,
             help="The files' text encoding. Default: utf-8.",
         ),
-        click.argument("files", metavar="[FILE]...", nargs=-1, type=readable),
-    ):
-        function = decorator(function)
-    return function
+    ]
+    return lambda function: decorated(function, decorators)

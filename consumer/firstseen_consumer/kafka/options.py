@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import click
@@ -10,8 +9,7 @@ import click
 from firstseen.errors import UsageError
 from firstseen_consumer import debezium, decode
 from firstseen_consumer.kafka.connection import Connection, Secret, passed_through
-
-Callback = Callable[..., Any]
+from firstseen_consumer.options import Callback, decorated, one_of
 
 _FILE = click.Path(exists=True, dir_okay=False)
 _ADDRESS = re.compile(r"([\w.-]+|\[[\w:.]+\])(:\d{1,5})?")
@@ -29,10 +27,6 @@ class Source(NamedTuple):
         return {} if self.placeholder is None else {"identity": "key"}
 
 
-def _one_of(*words: str) -> click.Choice[str]:
-    return click.Choice(words, case_sensitive=False)
-
-
 # fmt: off
 _OPTIONS = [
     click.option("--brokers", metavar="HOST:PORT", help="One or more, separated by commas."),
@@ -46,10 +40,10 @@ _OPTIONS = [
     click.option("--registry-auth-file", type=_FILE,
                  help="Holds user:password. Or set FIRSTSEEN_REGISTRY_AUTH."),
     click.option("--registry-ca", type=_FILE, help="The registry's certificate authority."),
-    click.option("--client", type=_one_of("kafka-python", "confluent-kafka"),
+    click.option("--client", type=one_of("kafka-python", "confluent-kafka"),
                  default="kafka-python", help="confluent-kafka is faster, and an extra."),
     click.option("--security-protocol", metavar="NAME",
-                 type=_one_of("PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"),
+                 type=one_of("PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"),
                  help="SSL, SASL_SSL or SASL_PLAINTEXT. Any --tls or --sasl option implies TLS."),
     click.option("--tls-ca", type=_FILE, help="Trust this authority instead of the system's."),
     click.option("--tls-cert", type=_FILE, help="The client's certificate."),
@@ -57,7 +51,7 @@ _OPTIONS = [
     click.option("--tls-key-password-file", type=_FILE,
                  help="Holds the key's password. Or set FIRSTSEEN_TLS_KEY_PASSWORD."),
     click.option("--sasl-mechanism", metavar="NAME",
-                 type=_one_of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"),
+                 type=one_of("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"),
                  help="PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER."),
     click.option("--sasl-username", metavar="NAME", help="For PLAIN and SCRAM."),
     click.option("--sasl-password-file", type=_FILE,
@@ -153,8 +147,6 @@ def source_options(function: Callback) -> Callback:
             source = Source(_connection(given), topics, decoder, placeholder)
         return function(source=source, **arguments)
 
-    decorated: Any = gather
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    names = [option.name for option in decorated.__click_params__[-len(_OPTIONS) :]]
+    declared: Any = decorated(gather, _OPTIONS)
+    names = [option.name for option in declared.__click_params__[-len(_OPTIONS) :]]
     return gather
