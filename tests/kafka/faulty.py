@@ -45,7 +45,7 @@ def plant(step, strike):
 
     confluent = "confluent-kafka" in sys.argv
     name = "confluent_client" if confluent else "python_client"
-    client = importlib.import_module(f"firstseen_consumer.kafka.{name}")
+    client = importlib.import_module(f"firstseen_consumer.kafka.{name}.producer")
 
     send = client.Producer.send
 

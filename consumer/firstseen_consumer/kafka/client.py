@@ -1,4 +1,4 @@
-"""What delivery needs of a Kafka client. Each library implements it in a module of its own."""
+"""What delivery needs of a Kafka client. Each library implements it in a package of its own."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, Protocol

@@ -40,7 +40,7 @@ _SECRET_SETTING = re.compile(r"password|secret|passphrase|jaas|key\.pem")
 
 
 class Client(Protocol):
-    """A module that implements `client`."""
+    """A package that implements `client`."""
 
     Admin: Callable[["Connection"], Admin]
     Consumer: Callable[["Connection", str], Consumer]  # with a group
