@@ -209,7 +209,14 @@ class Keyspace:
         """Names the output topic. A keyspace refuses a second one, unless told to share."""
         self._catalog.serve(topic, share)
 
-    def once(self, identity: Any, work: Callable[..., Any], *, ttl: float, **options: Any) -> Any:
+    def once(
+        self,
+        identity: Any,
+        work: Callable[..., Any],
+        *,
+        ttl: str | float | timedelta,
+        **options: Any,
+    ) -> Any:
         """Does expensive work once for each identity; see `firstseen.Once`."""
         with self.db.mutex:
             if self._once is None:
