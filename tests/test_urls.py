@@ -41,6 +41,7 @@ def test_addresses_that_only_look_alike_stay_apart():
         *("/a?x=b&y", "/a?x=1&x=2", "/a?x=2&x=1", "/a?x=%FE", "/a?x=%FF", "/a?123", "/a?456"),
         *("/a?ref=main", "/a?source=b", "/a?utmost=1", "/a?gclid2=1", "/a?x=utm_source"),
         *("/a?utm_source=x;id=1", "/a?utm_source=x;id=2", "/a?utm_source=x?id=3"),
+        *("/a?key=1", "/a?code=1", "/a?page_token=1", "/a?tokens=1", "/a?sign=leo", "/a?token="),
         *("/a#/one", "/a#/One", "/a#!one", "/a#inbox/7", "/a#page=2", "/a#page=3"),
     ]
     hosts = ["www.com", "com", "www2.example.org", "m.example.org", "a.www.example.org"]
@@ -68,6 +69,9 @@ def test_addresses_that_only_look_alike_stay_apart():
         "https://example.org/?a=1&Access_Token=hunter2",
         "https://example.org/#id_token=hunter2",
         "https://example.org/f?X-Amz-Signature=hunter2",
+        *(f"https://example.org/f?{name}=hunter2" for name in ("token", "sig", "Signature", "jwt")),
+        *(f"https://example.org/f?a&{name}=hunter2" for name in ("secret", "accessKey", "pwd")),
+        "https://example.org/f;jsessionid=hunter2",
         "https://example.org/go?to=https://ana:hunter2@example.org/",
         "https://example.org/go?to=https%3A%2F%2Fana%3Ahunter2%40example.org%2F",
         "https://example.org/go?to=https%3A%2F%2Fexample.org%2F%3Fapi_key%3Dhunter2",
@@ -89,6 +93,11 @@ def test_credentials_give_no_identity(url, strict):
 )
 def test_unreadable(url):
     assert urls.identify(url, False, ()) == "bad-url"
+
+
+def test_credentials_without_a_scheme_are_found_within_a_text():
+    assert urls.holds_credentials("first ana:hunter2@example.org/x last")
+    assert not urls.holds_credentials("a/b to:ana@example.org c/d")
 
 
 def test_strict_keeps_the_whole_url():

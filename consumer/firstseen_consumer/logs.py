@@ -24,7 +24,12 @@ def hide(secret: str | None) -> None:
 def redact(text: str) -> str:
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, "***")
-    return _CREDENTIALS.sub("***", text)
+    text = _CREDENTIALS.sub("***", text)
+    if "=" not in text:
+        return text
+    from firstseen.urls import mask_parameters  # Most runs never need the URL parser.
+
+    return mask_parameters(text)
 
 
 class _Plain(logging.Formatter):

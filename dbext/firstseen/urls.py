@@ -18,9 +18,13 @@ TRACKING = (
     *("mc_cid", "mc_eid", "mkt_tok", "_hsenc", "_hsmi", "__hstc", "__hssc", "__hsfp"),
 )
 
+# A name wrongly listed lets a repeat pass, and one wrongly left out leaks. Still, `key`, `code`,
+# `sid` and `page_token` select content on too many sites to be listed.
 _SECRET_PARAMETER = re.compile(
-    r"[?&#;](?:(?:access|auth|id|oauth|private|refresh)[_-]?token|api[_-]?key|client_secret"
-    r"|passw(?:or)?d|x-(?:amz|goog)-(?:signature|security-token))=[^&#]",
+    r"([?&#;](?:(?:(?:access|api|auth|id|oauth|private|refresh|security|session)[_-]?)?token"
+    r"|(?:access|api|auth|secret)[_-]?key|(?:(?:api|app|client)[_-]?)?secret"
+    r"|passw(?:or)?d|pwd|jwt|sig|signature|jsessionid|phpsessid"
+    r"|x-(?:amz|goog)-(?:signature|security-token))=)[^&#][^&#\s]*+",
     re.IGNORECASE,
 )
 # Wider than the parser, since a password is no less secret in a URL that does not parse.
@@ -29,7 +33,10 @@ _USERINFO = re.compile(
     r"|//[\w.%-]++:(?!\d*+[/?#])[^\s@]{1,256}+@",  # a password with a bare / or #
     re.IGNORECASE,
 )
-_BARE_USERINFO = re.compile(r"\s*(?!mailto:)[^/\\\s:@]++:[^/\\\s@]++@", re.IGNORECASE)
+# Without a scheme. Within a text, only a path tells it from prose such as `to:ana@example.org`.
+_BARE_USERINFO = re.compile(
+    r"(?:\A\s*+|\s(?=[^\s/]*+/))(?!mailto:)[^/\\\s:@]++:[^/\\\s@]++@", re.IGNORECASE
+)
 # An address as people type it, without a scheme. `index.html` is a relative link, not a host.
 _BARE_HOST = re.compile(
     r"(?://)?(?>[\w-]++\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|pdf|txt|xml|json|jpe?g|png|gif)\b)"
@@ -92,7 +99,7 @@ def _parse(url: str, strict: bool, tracking: tuple[str, ...]) -> tuple[str, str]
     if not web:
         return _identify_other(url, href)
     host, path, query, fragment = web.groups()
-    if "@" in host or ((query or fragment) and holds_credentials(href)):
+    if "@" in host or ((query or fragment or ";" in path) and holds_credentials(href)):
         return "credentials"
     if strict:
         return href, host
@@ -119,8 +126,13 @@ def holds_credentials(text: str) -> bool:
     return _shows_credentials(text) or ("%" in text and _shows_credentials(unquote(text)))
 
 
+def mask_parameters(text: str) -> str:
+    """`text` with `***` for the value of each secret parameter."""
+    return _SECRET_PARAMETER.sub(r"\1***", text)
+
+
 def _shows_credentials(text: str) -> bool:
-    if "@" in text and (_USERINFO.search(text) or _BARE_USERINFO.match(text)):
+    if "@" in text and (_USERINFO.search(text) or _BARE_USERINFO.search(text)):
         return True
     return _SECRET_PARAMETER.search(text) is not None
 

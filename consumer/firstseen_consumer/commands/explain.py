@@ -7,6 +7,7 @@ import click
 
 from firstseen.errors import Error
 from firstseen_consumer import options
+from firstseen_consumer.credentials import shown
 from firstseen_consumer.display import json_option, show
 from firstseen_consumer.existing import open_existing
 
@@ -58,7 +59,7 @@ def command(id: str, keyspace: options.KeyspaceOptions, as_json: bool) -> None:
         entries = seen.explain(id)
     if not entries:
         raise Error(
-            f"keyspace {keyspace.name!r} has no verdict on {id!r}. "
+            f"keyspace {keyspace.name!r} has no verdict on {shown(id)!r}. "
             "It was never read, passed unjudged, or has left the window."
         )
     for entry in entries:

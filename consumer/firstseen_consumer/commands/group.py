@@ -9,6 +9,7 @@ import click
 from firstseen.errors import UsageError
 from firstseen.grouping import group
 from firstseen_consumer import options
+from firstseen_consumer.credentials import shown
 from firstseen_consumer.decode import Document
 from firstseen_consumer.files import formats
 from firstseen_consumer.files.header import Columns
@@ -51,7 +52,8 @@ def command(
     sources = [Source(file, encoding) for file in files or ("-",)]
     for batch in formats.read(sources, format, _COLUMNS):
         records += batch.documents
-        origins += [f"{batch.form.source.name}:{position}" for position in batch.positions]
+        name = shown(batch.form.source.name)
+        origins += [f"{name}:{position}" for position in batch.positions]
     grouped = group(records, threshold, strict_urls=strict_urls, tracking=tracking)
     skipped = grouped["skipped"]
     if records and not grouped["results"]:

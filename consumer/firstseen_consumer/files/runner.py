@@ -10,6 +10,7 @@ from firstseen.delivery import Origins, Run
 from firstseen.documents import Unjudged
 from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
+from firstseen_consumer.credentials import shown
 from firstseen_consumer.files import formats
 from firstseen_consumer.files.ahead import ahead
 from firstseen_consumer.files.form import Batch
@@ -27,7 +28,7 @@ def columns(seen: Keyspace) -> Columns:
     return Columns(required, optional, recipe.vector_field)
 
 
-def origins(batch: Batch) -> Origins:
+def _origins(batch: Batch) -> Origins:
     return Origins([batch.form.source.name] * len(batch.positions), batch.positions)
 
 
@@ -44,6 +45,8 @@ def _unjudged(batch: Batch) -> list[Verdict] | None:
 
 def _lines(verdicts: list[Verdict]) -> bytes:
     rows = [verdict._asdict() for verdict in verdicts]
+    for row in rows:
+        row["id"] = shown(row["id"])  # A parent or a nearest is a label already.
     try:
         return b"".join([orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows])
     except orjson.JSONEncodeError:  # an id holds half a surrogate pair, which needs an escape
@@ -63,7 +66,7 @@ def _prepared(
         if not checked:
             seen.check_fields(batch.documents)
             checked = True
-        yield batch, run.prepare(batch.documents, origins(batch))
+        yield batch, run.prepare(batch.documents, _origins(batch))
 
 
 def run_files(

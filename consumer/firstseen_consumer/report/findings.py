@@ -4,10 +4,11 @@ import heapq
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from firstseen.documents import column
+from firstseen.documents import column, label
 from firstseen.fingerprint import as_text
 from firstseen.recipe import Recipe
 from firstseen.verdict import Verdict
+from firstseen_consumer.credentials import shown
 from firstseen_consumer.logs import redact
 from firstseen_consumer.report.diff import Span, word_diff
 from firstseen_consumer.report.sample import Sample
@@ -60,13 +61,14 @@ class Findings:
             if (earlier := novel.get((scope, verdict.parent or verdict.nearest))) is not None:
                 self._earlier[at] = earlier
             if verdict.novel and verdict.judged:
-                novel[scope, verdict.id] = at
+                novel[scope, label(verdict.id)] = at  # as a later verdict names it
 
     def by_source(self, field: str | None) -> list[SourceRow]:
         read: Counter[str] = Counter()
         dropped: Counter[str] = Counter()
+        sources = self._sample.origins.sources
         for at, verdict in enumerate(self._verdicts):
-            name = self._value(at, field)[:80] if field else self._sample.origins.sources[at]
+            name = shown(self._value(at, field))[:80] if field else shown(sources[at])
             read[name] += 1
             dropped[name] += not verdict.novel
         names = sorted(read, key=lambda name: (-dropped[name], -read[name], name))
@@ -134,7 +136,7 @@ class Findings:
     def _name(self, at: int) -> str:
         origins = self._sample.origins
         name = self._value(at, self._id_field) or f"{origins.sources[at]}:{origins.positions[at]}"
-        return redact(name[:500])[:80]
+        return redact(shown(name)[:500])[:80]
 
     def _fields(self, at: int) -> list[tuple[str, str]]:
         """The text that was compared, field by field."""
@@ -150,5 +152,5 @@ class Findings:
             texts = [" ".join(pages.parts(text)) for text in texts]
         fields = list(zip(names, texts, strict=True))
         if recipe.url_field:
-            fields.append((recipe.url_field, redact(self._value(at, recipe.url_field))))
+            fields.append((recipe.url_field, redact(shown(self._value(at, recipe.url_field)))))
         return fields

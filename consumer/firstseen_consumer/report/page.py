@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 
 from firstseen.recipe import Recipe
+from firstseen_consumer.credentials import shown
 from firstseen_consumer.report.findings import Findings
 from firstseen_consumer.report.sample import Sample
 from firstseen_consumer.report.trial import trials
@@ -28,7 +29,7 @@ def render(
     templates.filters["count"] = "{:,}".format
     templates.filters["share"] = lambda part, whole: f"{part / max(whole, 1):.1%}"
     page = templates.get_template("page.html").render(
-        inputs=list(dict.fromkeys(sample.origins.sources)),
+        inputs=list(map(shown, dict.fromkeys(sample.origins.sources))),
         part=sample.part,
         recipe=recipe,
         tally=tally,
