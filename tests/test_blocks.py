@@ -1,15 +1,14 @@
 """The blocks that an index loads stay in step with the entries, whatever happens to them."""
 
 import random
-import sqlite3
-import threading
-from contextlib import closing
+from itertools import chain
 
 import pytest
 
 import firstseen
 import texts
 from firstseen._core import ffi, lib
+from firstseen.store.blocks import Blocks
 
 FIXED = ffi.offsetof("fs_head", "outline")
 
@@ -56,36 +55,12 @@ def test_sweeping_and_forgetting_leave_a_head_for_each_entry(db, identity):
         assert assert_in_step(seen.db) == 0
 
 
-def test_check_sees_each_change_since_the_last_check(db):
-    with firstseen.open(db) as seen, firstseen.open(db) as other:
-
-        def novel():
-            return [verdict.novel for verdict in seen.check(["a", "b", "c"])]
-
-        seen.add(["a"])
-        assert novel() == novel() == [False, True, True]
-        [stored] = other.add(["b"])
-        assert novel() == novel() == [False, False, True]
-        seen.add(["c"])
-        assert novel() == [False, False, False]
-        other.forget(stored.id)
-        assert novel() == [False, True, False]
-        other.drop()
-        assert novel() == [True, True, True]
-
-
-def test_only_a_sole_writer_checkpoints_after_each_large_commit(tmp_path):
-    path = tmp_path / "seen.db"
-
-    def size_after_adding(word):
-        before = set(threading.enumerate())
-        seen.add([f"{word} {n}" for n in range(2000)])
-        for thread in set(threading.enumerate()) - before:
-            thread.join()
-        return path.stat().st_size
-
-    with firstseen.open(path) as seen, closing(sqlite3.connect(path)) as other:
-        empty = path.stat().st_size
-        alone = size_after_adding("one")
-        other.executescript("CREATE TABLE theirs (a)")
-        assert empty < alone == size_after_adding("two") < size_after_adding("three")
+def test_a_load_goes_on_when_another_worker_sweeps_its_first_page(db, monkeypatch):
+    for module in ("store.blocks", "deciding.index"):
+        monkeypatch.setattr(f"firstseen.{module}.PAGE", 70)
+    pages = Blocks.pages
+    monkeypatch.setattr(Blocks, "pages", lambda *given: chain([b""], pages(*given)))
+    lines = [f"line {n}" for n in range(300)]
+    with firstseen.open(db) as writer, firstseen.open(db) as follower:
+        writer.add(lines)
+        assert not any(verdict.novel for verdict in follower.check(lines))

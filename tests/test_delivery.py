@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import numpy
 import pytest
 
 import firstseen
@@ -194,3 +195,14 @@ def test_a_lease_is_renewed_while_its_owners_connection_is_busy(postgres_url, mo
             pytest.raises(firstseen.StoreUnavailable, match="yet to deliver"),
         ):
             other.add(["story"])
+
+
+def test_numpy_positions_and_times_are_stored_as_numbers(db):
+    origins = Origins(["in/0"] * 2, numpy.arange(7, 9), None, numpy.array([1000, 2000]))
+    with firstseen.open(db) as seen:
+        with seen.run("group") as run:
+            run.add(run.prepare(["one", "two"], origins))
+        [told] = seen.explain("in/0:8")
+        assert (told["origin"], told["delivered"]) == ("in/0:8", False)
+        sql = "SELECT first_undelivered, end_undelivered, clock FROM firstseen_sources"
+        assert seen.db.execute(sql) == [(7, 9, 1000)]

@@ -305,3 +305,21 @@ def test_a_chooser_that_commits_stores_nothing(db):
         with pytest.raises(firstseen.UsageError, match="ended its transaction"):
             seen.add(["one", "two", "two"])
         assert novel(seen.add(["one", "two"])) == [True, True]
+
+
+def test_check_sees_each_change_since_the_last_check(db):
+    with firstseen.open(db) as seen, firstseen.open(db) as other:
+
+        def now():
+            return novel(seen.check(["a", "b", "c"]))
+
+        seen.add(["a"])
+        assert now() == now() == [False, True, True]
+        [stored] = other.add(["b"])
+        assert now() == now() == [False, False, True]
+        seen.add(["c"])
+        assert now() == [False, False, False]
+        other.forget(stored.id)
+        assert now() == [False, True, False]
+        other.drop()
+        assert now() == [True, True, True]

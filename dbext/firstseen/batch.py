@@ -1,6 +1,7 @@
 """Preparing a batch: all the work on its documents that needs no database."""
 
 import hashlib
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -89,7 +90,7 @@ class Batch:
             self.vectors = self._read_vectors(records, recipe.vector_field)
 
         sources, positions, keys, _ = origins
-        self.positions = list(positions)
+        self.positions = list(map(operator.index, positions))  # SQLite stores NumPy's as bytes
         self.source_numbers = (
             [*source_ids.values()] * len(sources)
             if len(source_ids) == 1
@@ -141,7 +142,10 @@ class Batch:
     def _read_times(self, records: Records, settings: Settings) -> list[int]:
         now = times.now()
         given = self.origins.times
-        stamps = [now if stamp < 0 else stamp for stamp in given] if given else [now] * len(records)
+        if given is None:
+            stamps = [now] * len(records)
+        else:
+            stamps = [now if stamp < 0 else stamp for stamp in map(operator.index, given)]
         if not settings.time_field:
             return stamps
         for at, value in enumerate(column(records, settings.time_field)):

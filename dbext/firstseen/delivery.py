@@ -125,7 +125,7 @@ class Run:
         return {source: source_id(reader, source) for source in sources}
 
     def _spans(self, batch: Batch) -> list[Span]:
-        sources, positions = batch.origins[:2]
+        sources, positions = batch.origins.sources, batch.positions
         places: dict[str, Sequence[int]] = {name: range(len(sources)) for name in batch.source_ids}
         if len(places) > 1:
             lists: dict[str, list[int]] = {name: [] for name in places}

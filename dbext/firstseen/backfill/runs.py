@@ -11,6 +11,7 @@ from typing import Any
 from firstseen.backfill import key
 from firstseen.errors import StoreError
 from firstseen.keyspace import open as open_keyspace
+from firstseen.store import catalog
 from firstseen.store.database import Database
 
 RUNNING = "running"
@@ -86,8 +87,6 @@ def start(db: Database, table: str, keyspace: str, plan: dict[str, Any], direct:
 def drop_scratch(address: str | os.PathLike[str], db: Database) -> None:
     """Deletes the scratch keyspaces of runs that have ended, in whatever way."""
     ended = {run.scratch for run in recorded(db) if run.state != RUNNING}
-    if db.has_table("firstseen_keyspaces"):
-        for (name,) in db.execute("SELECT name FROM firstseen_keyspaces"):
-            if name in ended:
-                with open_keyspace(address, name) as scratch:
-                    scratch.drop()
+    for name in ended.intersection(catalog.names(db)):
+        with open_keyspace(address, name) as scratch:
+            scratch.drop()

@@ -78,5 +78,5 @@ def _hashes(recipe: Recipe, batch: Batch, verdicts: list[Verdict]) -> Iterator[t
         yield (
             batch.scopes[batch.places[at] if batch.places else 0],
             hashlib.sha256(ascii(values).encode()).digest()[:16],
-            ffi.buffer(batch.core.prints.prints[at].digest)[:16],
+            ffi.buffer(batch.prints.prints[at].digest)[:16],
         )

@@ -138,9 +138,9 @@ class Index:
     def _read_range(self, after: int, last: int, expected: int) -> None:
         before, pages = len(self), self._store.blocks.pages(after, last)
         self._load(next(pages, b""))
-        if last - after > PAGE and len(self):
+        if last - after > PAGE:
             more = max(expected - (len(self) - before), 0)
-            succeed(lib.fs_index_reserve(self.core, more / len(self)))
+            succeed(lib.fs_index_reserve(self.core, more / max(len(self), 1)))
             # Each page is indexed, in C and without the GIL, while the next is being read.
             with ThreadPoolExecutor(1) as thread:
                 loading = thread.submit(self._load, b"")

@@ -3,20 +3,18 @@
 import json
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from firstseen.errors import StoreError, StoreUnavailable, UsageError
+from firstseen.store.checkpoints import Checkpoints
 from firstseen.store.database import Database, Row
 
 _OLDEST = (3, 35)  # RETURNING
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PROTOCOL")
 _DAMAGED = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 _PARAMETERS_PER_STATEMENT = 960
-_CHECKPOINT_ROWS = 1000
 
 
 class SQLite(Database):
@@ -43,12 +41,12 @@ class SQLite(Database):
             raise StoreError(
                 f"cannot open {path}: check that its folder exists and can be written to"
             ) from error
+        self._checkpoints = Checkpoints(self._connection)
         try:
             self.execute("PRAGMA synchronous = FULL")
             self.execute("PRAGMA fullfsync = ON")
             if self.execute("PRAGMA page_count") == [(0,)]:
                 self._lay_out(time.monotonic() + lock_timeout)
-            self._checkpointed, self._others = 0, self.execute("PRAGMA data_version")
         except BaseException:
             self._connection.close()
             raise
@@ -67,7 +65,8 @@ class SQLite(Database):
                 time.sleep(0.01)
 
     @property
-    def connection(self) -> Any:
+    def connection(self) -> sqlite3.Connection:
+        self._checkpoints.wait()
         return self._connection
 
     @property
@@ -80,7 +79,7 @@ class SQLite(Database):
     def execute(self, sql: str, params: Sequence[Any] = ()) -> list[Row]:
         try:
             with self.mutex:
-                rows: list[Row] = self._connection.execute(sql, params).fetchall()
+                rows: list[Row] = self.connection.execute(sql, params).fetchall()
                 return rows
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -88,7 +87,7 @@ class SQLite(Database):
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
             with self.mutex:
-                self._connection.executemany(sql, rows)
+                self.connection.executemany(sql, rows)
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
@@ -138,26 +137,13 @@ class SQLite(Database):
 
     def close(self) -> None:
         with self.mutex:
-            self._connection.close()
+            self.connection.close()
 
     def _begin(self) -> None:
         self.execute("BEGIN IMMEDIATE")
 
     def _committed(self) -> None:
-        """Copies a large commit from the log to the file while the next batch is being prepared."""
-        changes = self._connection.total_changes
-        if changes - self._checkpointed >= _CHECKPOINT_ROWS:
-            self._checkpointed = changes
-            with suppress(RuntimeError):  # no thread can start while Python exits
-                threading.Thread(target=self._checkpoint).start()
-
-    def _checkpoint(self) -> None:
-        with suppress(StoreError), self.mutex:
-            before, self._others = self._others, self.execute("PRAGMA data_version")
-            # Only as the sole writer: before SQLite 3.51.3, a checkpoint that closely follows
-            # another connection's can lose a commit. SQLite's own, rarer checkpoints remain.
-            if before == self._others:
-                self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        self._checkpoints.start_if_due()
 
     def _failure(self, error: Exception) -> StoreError:
         code = getattr(error, "sqlite_errorname", "")
