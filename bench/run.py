@@ -20,7 +20,7 @@ STAND_IN = f"{harness.GENERATED}10000"
 # and {} is that folder.
 BENCHMARKS = {
     "add": "add.py {wire} {articles} {scripts}",
-    "add-million": "add.py generated:1000000 --runs 1",
+    "add-million": "add.py generated:1000000",
     "filter": "filter.py generated:200000",
     "postgres": "add.py --postgres {wire}",
     "simhash": "hashing.py {wire} {articles} {scripts}",

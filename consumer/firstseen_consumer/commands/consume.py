@@ -1,7 +1,6 @@
 """`firstseen consume`: Kafka in, novel documents out."""
 
 import dataclasses
-import gc
 
 import click
 
@@ -104,8 +103,6 @@ def command(
     group = group or f"firstseen-{output}"
     if shadow:
         group, keyspace = group + SHADOW, keyspace._replace(name=keyspace.name + SHADOW)
-    # A batch is thousands of small objects without cycles, which the default would scan often.
-    gc.set_threshold(100_000)
     tally = Tally(progress_interval)
     with Monitor(monitor) as watched:
         patience = Patience(watched)

@@ -1,5 +1,6 @@
 """One stay in the consumer group: batch after batch, until the end or a failure."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable
@@ -65,6 +66,9 @@ class Session:
         with ThreadPoolExecutor(1, "read-ahead") as thread:
             while not job.patience.stopping:
                 prepared = ahead.result() if ahead else self._prepare()
+                # A large batch should come and go between collections. Without a backlog, a
+                # collection of that size would be the longest that any record waits.
+                gc.set_threshold(100_000 if prepared.intake.backlog else 2000)
                 last = job.goal is not None and reader.reached(job.goal)
                 with reader.holding():
                     # Without a backlog, reading ahead would only make new records wait a turn.
