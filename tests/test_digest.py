@@ -8,8 +8,10 @@ from types import MappingProxyType
 import pytest
 
 import reference
+from comparing import prints_of
+from firstseen._core import ffi, lib
 from firstseen.errors import UsageError
-from firstseen.fingerprint import as_text, digest, simhashes
+from firstseen.fingerprint import as_text, digest, simhashes, utf8
 from jumble import jumbles
 
 
@@ -66,6 +68,15 @@ def test_unicodes_own_normalization_cases():
             expected = sha256(b"\0" + " ".join(normal.split()).encode())
             assert {digest({"": form}) for form in forms} == {expected}, ascii(source)
         assert len(set(simhashes([source, nfc, nfd]))) == 1, ascii(source)
+
+
+@pytest.mark.parametrize("around", ["a{} b", "a\u0315{}  b", "a{}\u0316 b", "\u1100{}"])
+def test_a_fingerprint_takes_no_text_for_canonical_that_is_not(around):
+    # The two marks never compose, so only their order can make a text need normalising.
+    values = [utf8(around.format(chr(point))) for point in [*range(0x20000), 0x2F800]]
+    prints = prints_of(lib.FS_EXACT, ["t"], values)
+    for at, value in enumerate(values):
+        assert ffi.buffer(prints.prints[at].digest)[:].hex() == digest({"t": value}), value
 
 
 def test_a_run_of_marks_as_long_as_the_text():

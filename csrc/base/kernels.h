@@ -46,9 +46,9 @@ typedef struct {
     /* Folds the ASCII at the start of `from`, and returns how many bytes that is. */
     size_t (*fold)(const uint8_t *from, size_t size, uint8_t *text, uint8_t *kinds);
 
-    /* Copies the ASCII at the start of `from`, and returns how many bytes that is. White space is
-     * written as a space, unless a space is there already. Advances `*to`, and reads (*to)[-1]. */
-    size_t (*collapse)(const uint8_t *from, size_t size, uint8_t **to);
+    /* Copies text, and returns the end of the copy. ASCII white space is written as a space, unless
+     * a space is there already, so it reads to[-1]. */
+    uint8_t *(*collapse)(const uint8_t *from, size_t size, uint8_t *to);
 
     void (*planes)(const uint8_t *kinds, fs_planes *planes);
 

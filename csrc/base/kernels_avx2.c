@@ -47,39 +47,32 @@ AVX2 static size_t fold(const uint8_t *from, size_t size, uint8_t *text, uint8_t
     }
 }
 
-AVX2 static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
+AVX2 static uint8_t *collapse(const uint8_t *from, size_t size, uint8_t *to)
 {
     /* A byte is white space if it is what its low four bits select. NUL shares those with the
      * space, so it is tested apart. */
     const __m256i whites = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', '\v', '\f', '\r', 0, 0));
-    uint8_t *out = *to;
-    uint32_t after_space = out[-1] == ' ';
+    uint32_t after_space = to[-1] == ' ';
     size_t at = 0;
     while (size - at >= 32) {
         __m256i bytes = load(from + at);
         __m256i white = _mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(whites, bytes));
         white = _mm256_or_si256(white, _mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
-        _mm256_storeu_si256((void *)out, _mm256_blendv_epi8(bytes, _mm256_set1_epi8(' '), white));
+        _mm256_storeu_si256((void *)to, _mm256_blendv_epi8(bytes, _mm256_set1_epi8(' '), white));
         uint64_t spaces = top_bits(white), surplus = spaces & (spaces << 1 | after_space);
-        uint64_t stops = surplus | top_bits(bytes);
-        if (!stops) {
+        if (!surplus) {
             at += 32;
-            out += 32;
+            to += 32;
             after_space = (uint32_t)(spaces >> 31);
             continue;
         }
-        int kept = __builtin_ctzll(stops), dropped = __builtin_ctzll(~(surplus >> kept));
-        at += (size_t)(kept + dropped);
-        out += kept;
+        int kept = __builtin_ctzll(surplus);
+        at += (size_t)(kept + __builtin_ctzll(~(surplus >> kept)));
+        to += kept;
         after_space = 1;
-        if (!dropped) {
-            *to = out;
-            return at;
-        }
     }
-    *to = out;
-    return at + fs_portable.collapse(from + at, size - at, to);
+    return fs_portable.collapse(from + at, size - at, to);
 }
 
 AVX2 static void planes(const uint8_t *kinds, fs_planes *out)
@@ -162,17 +155,18 @@ SHA static void sha256(uint32_t *state, const uint8_t *blocks, size_t count)
     __m128i cdgh = _mm_set_epi32(s[2], s[3], s[6], s[7]);
     for (; count; count--, blocks += 64) {
         __m128i w[4], abef_before = abef, cdgh_before = cdgh;
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            w[i] = _mm_shuffle_epi8(_mm_loadu_si128((const void *)(blocks + 16 * i)), swap);
 #pragma GCC unroll 16
         for (int i = 0; i < 16; i++) {
-            if (i < 4) {
-                w[i] = _mm_shuffle_epi8(_mm_loadu_si128((const void *)(blocks + 16 * i)), swap);
-            } else {
+            __m128i constants = _mm_loadu_si128((const void *)(fs_sha256_constants + 4 * i));
+            __m128i four = _mm_add_epi32(w[i % 4], constants);
+            if (i < 12) { /* The schedule is the longer chain, so it runs ahead of the rounds. */
                 __m128i sum = _mm_add_epi32(_mm_sha256msg1_epu32(w[i % 4], w[(i + 1) % 4]),
                                             _mm_alignr_epi8(w[(i + 3) % 4], w[(i + 2) % 4], 4));
                 w[i % 4] = _mm_sha256msg2_epu32(sum, w[(i + 3) % 4]);
             }
-            __m128i constants = _mm_loadu_si128((const void *)(fs_sha256_constants + 4 * i));
-            __m128i four = _mm_add_epi32(w[i % 4], constants);
             cdgh = _mm_sha256rnds2_epu32(cdgh, abef, four);
             abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_shuffle_epi32(four, 0x0e));
         }

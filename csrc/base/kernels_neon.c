@@ -41,36 +41,31 @@ static size_t fold(const uint8_t *from, size_t size, uint8_t *text, uint8_t *kin
     }
 }
 
-static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
+static uint8_t *collapse(const uint8_t *from, size_t size, uint8_t *to)
 {
     static const uint8_t controls[16] = {255, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 255, 255, 255};
     const uint8x16_t space = vdupq_n_u8(' '), white_controls = vld1q_u8(controls);
-    uint8_t *out = *to;
-    uint64_t after_space = out[-1] == ' ' ? 15 : 0;
+    uint64_t after_space = to[-1] == ' ' ? 15 : 0;
     size_t at = 0;
     while (size - at >= 16) {
         uint8x16_t bytes = vld1q_u8(from + at);
         uint8x16_t white = vorrq_u8(vqtbl1q_u8(white_controls, bytes), vceqq_u8(bytes, space));
-        vst1q_u8(out, vbslq_u8(white, space, bytes));
+        vst1q_u8(to, vbslq_u8(white, space, bytes));
         uint64_t spaces = nibbles(white), surplus = spaces & (spaces << 4 | after_space);
-        uint64_t stops = surplus | not_ascii(bytes);
-        if (!stops) {
+        if (!surplus) {
             at += 16;
-            out += 16;
+            to += 16;
             after_space = spaces >> 60;
             continue;
         }
-        int kept = __builtin_ctzll(stops) / 4;
+        int kept = __builtin_ctzll(surplus) / 4;
         uint64_t others = ~(surplus >> 4 * kept);
         int dropped = others ? __builtin_ctzll(others) / 4 : 16;
         at += (size_t)(kept + dropped);
-        out += kept;
+        to += kept;
         after_space = 15;
-        if (!dropped)
-            break;
     }
-    *to = out;
-    return at + fs_portable.collapse(from + at, size - at, to);
+    return fs_portable.collapse(from + at, size - at, to);
 }
 
 /* The top bit of 64 bytes that were loaded four ways interleaved. */

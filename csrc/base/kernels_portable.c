@@ -1,5 +1,6 @@
 /* The reference kernel. Vector kernels hand it what is too short for a vector. */
 #include "text/fold.h"
+#include "text/unicode.h"
 #include "kernels.h"
 #include "sha256.h"
 
@@ -15,19 +16,16 @@ static size_t fold(const uint8_t *from, size_t size, uint8_t *text, uint8_t *kin
     return at;
 }
 
-static size_t collapse(const uint8_t *from, size_t size, uint8_t **to)
+static uint8_t *collapse(const uint8_t *from, size_t size, uint8_t *to)
 {
-    uint8_t *out = *to;
-    int after_space = out[-1] == ' ';
-    size_t at = 0;
-    for (uint8_t byte; at < size && (byte = from[at]) < 0x80; at++) {
-        int white = (byte == ' ') | (byte == 0) | (byte >= '\t' && byte <= '\r');
-        *out = white ? ' ' : byte;
-        out += !(white & after_space);
+    int after_space = to[-1] == ' ';
+    for (size_t at = 0; at < size; at++) {
+        int white = fs_is_ascii_white(from[at]);
+        *to = white ? ' ' : from[at];
+        to += !(white & after_space);
         after_space = white;
     }
-    *to = out;
-    return at;
+    return to;
 }
 
 static uint64_t plane(const uint8_t *kinds, int bit)

@@ -67,8 +67,7 @@ static inline uint32_t fs_look_up(const fs_lexicon *lexicon, uint64_t hash)
     uint64_t first = lexicon->slots[fs_lexicon_slot(hash, 0)] ^ hash << 32;
     uint64_t second = lexicon->slots[fs_lexicon_slot(hash, 1)] ^ hash << 32;
     uint64_t least = first < second ? first : second;
-    uint32_t missing = -(uint32_t)(least > UINT32_MAX);
-    return ((uint32_t)least & ~missing) | ((uint32_t)hash & 0xffffff00 & missing);
+    return least >> 32 ? (uint32_t)hash & 0xffffff00 : (uint32_t)least;
 }
 
 /* Scripts without spaces list words of two characters under this hash. */

@@ -22,16 +22,13 @@ static const uint8_t *next_boundary(const uint8_t *at, const uint8_t *end)
     return at;
 }
 
-/* The end of the characters from `at` on that need no change: they are valid, pass NFC's quick
- * check, and hold no white space but single spaces. Stops early where ASCII takes over. */
-static const uint8_t *skip_unchanged(const uint8_t *at, const uint8_t *end, int after_space)
+/* The end of the characters from `at` on that are canonical: see fs_fold. */
+static const uint8_t *skip_canonical(const uint8_t *at, const uint8_t *end)
 {
-    uint8_t last_class = 0;
-    while (at < end) {
-        if (*at < 0x80) {
-            if (after_space || !fs_is_lone_space(at, end))
-                break;
-            at++;
+    for (uint8_t last_class = 0; at < end;) {
+        uint64_t eight;
+        if (end - at >= 8 && (memcpy(&eight, at, 8), !(eight & 0x8080808080808080))) {
+            at += 8;
             last_class = 0;
             continue;
         }
@@ -40,21 +37,20 @@ static const uint8_t *skip_unchanged(const uint8_t *at, const uint8_t *end, int 
         if (!size)
             break;
         const fs_character *character = fs_lookup(point);
-        if (character->traits & (FS_WHITE | FS_UNSTABLE) ||
+        if ((size > 1 && character->traits & (FS_WHITE | FS_UNSTABLE)) ||
             fs_out_of_order(last_class, character->combining_class))
             break;
         last_class = character->combining_class;
-        after_space = 0;
         at += size;
     }
     return at;
 }
 
-/* The start of the last boundary before `at`, in valid text; `floor` if there is none after it. */
+/* Where the characters that may be joined to the one at `at` start, in canonical text. */
 static const uint8_t *last_boundary(const uint8_t *floor, const uint8_t *at)
 {
     uint32_t point;
-    for (const uint8_t *end = at; at > floor;)
+    for (const uint8_t *end = at; at > floor && !fs_is_ascii_white(at[-1]);)
         if (fs_decode(--at, end, &point) && is_boundary(fs_lookup(point)))
             break;
     return at;
@@ -63,7 +59,7 @@ static const uint8_t *last_boundary(const uint8_t *floor, const uint8_t *at)
 /* Appends a value in its canonical form; `out` must end in the NUL that follows its name.
  * Nearly all text is NFC already, so it is copied, and only a stretch that may not be is redone.
  * An invalid byte stays as it is. */
-static int append_value(fs_buffer *out, const uint8_t *at, const uint8_t *end)
+static int append_value(fs_buffer *out, const uint8_t *at, const uint8_t *end, int canonical)
 {
     uint8_t *to = fs_reserve(out, (size_t)(end - at) + FS_KERNEL_SLACK);
     if (!to)
@@ -72,30 +68,24 @@ static int append_value(fs_buffer *out, const uint8_t *at, const uint8_t *end)
     size_t start = out->size;
     to[-1] = ' ';
     while (at < end) {
-        const uint8_t *copied = at; /* from here up to `at`, the output is the same as the input */
-        if (*at < 0x80) {
-            at += fs_kernel_in_use->collapse(at, (size_t)(end - at), &to);
-            copied = to[-1] == ' ' ? at : at - 1;
-        }
-        size_t unchanged = (size_t)(skip_unchanged(at, end, to[-1] == ' ') - at);
-        memcpy(to, at, unchanged);
-        to += unchanged;
-        at += unchanged;
-        if (at == end || *at < 0x80)
-            continue;
-
+        const uint8_t *odd = canonical ? end : skip_canonical(at, end);
         uint32_t point;
-        int size = fs_decode(at, end, &point);
+        int size = odd < end ? fs_decode(odd, end, &point) : 0;
+        int white = size && fs_lookup(point)->traits & FS_WHITE;
+        const uint8_t *stretch = size && !white ? last_boundary(at, odd) : odd;
+        to = fs_kernel_in_use->collapse(at, (size_t)(stretch - at), to);
+        if (odd == end)
+            break;
         if (!size) {
-            *to++ = *at++;
-        } else if (fs_lookup(point)->traits & FS_WHITE) {
+            *to++ = *odd;
+            at = odd + 1;
+        } else if (white) {
             *to = ' ';
             to += to[-1] != ' ';
-            at += size;
+            at = odd + size;
         } else {
-            const uint8_t *stretch = last_boundary(copied, at);
-            out->size = (size_t)(to - out->bytes - (at - stretch));
-            at = next_boundary(at, end);
+            out->size = (size_t)(to - out->bytes);
+            at = next_boundary(odd, end);
             if (fs_append_nfc(out, stretch, (size_t)(at - stretch)) ||
                 !(to = fs_reserve(out, (size_t)(end - at) + FS_KERNEL_SLACK)))
                 return -1;
@@ -107,7 +97,7 @@ static int append_value(fs_buffer *out, const uint8_t *at, const uint8_t *end)
 }
 
 int fs_digest_in(fs_buffer *scratch, const fs_text *names, const fs_text *values, uint32_t count,
-                 uint8_t *digest)
+                 int canonical, uint8_t *digest)
 {
     int filled = 0;
     scratch->size = 0;
@@ -121,7 +111,7 @@ int fs_digest_in(fs_buffer *scratch, const fs_text *names, const fs_text *values
         to[names[i].size] = 0;
         size_t start = scratch->size += names[i].size + 1 + (i > 0);
         const uint8_t *value = (const uint8_t *)values[i].bytes;
-        if (append_value(scratch, value, value + values[i].size))
+        if (append_value(scratch, value, value + values[i].size, canonical))
             return -1;
         filled += scratch->size > start;
     }
@@ -132,7 +122,7 @@ int fs_digest_in(fs_buffer *scratch, const fs_text *names, const fs_text *values
 int fs_digest(const fs_text *names, const fs_text *values, uint32_t count, uint8_t *digest)
 {
     fs_buffer scratch = {0};
-    int filled = fs_digest_in(&scratch, names, values, count, digest);
+    int filled = fs_digest_in(&scratch, names, values, count, 0, digest);
     free(scratch.bytes);
     return filled;
 }

@@ -11,8 +11,9 @@
 int fs_digest(const fs_text *names, const fs_text *values, uint32_t count, uint8_t *digest);
 /* python: end */
 
-/* The same, working in `scratch`, which a batch reuses. */
+/* The same, working in `scratch`, which a batch reuses. It is quicker if the values are known to
+ * be `canonical`: see fs_fold. */
 int fs_digest_in(fs_buffer *scratch, const fs_text *names, const fs_text *values, uint32_t count,
-                 uint8_t *digest);
+                 int canonical, uint8_t *digest);
 
 #endif

@@ -31,14 +31,15 @@ static int sketch(workspace *w, fs_print *print)
 static int fingerprint(workspace *w, fs_print *print)
 {
     const fs_recipe *recipe = w->recipe;
+    if (fs_tokenise(&w->tokens, w->values, recipe->fields, recipe->fold_digits))
+        return -1;
     uint32_t digested = recipe->method == FS_TITLE ? 1 : recipe->fields;
-    int filled = fs_digest_in(&w->scratch, w->names, w->values, digested, print->digest);
+    int filled = fs_digest_in(&w->scratch, w->names, w->values, digested, w->tokens.canonical,
+                              print->digest);
     if (filled <= 0) {
         *print = (fs_print){.empty = 1};
         return filled;
     }
-    if (fs_tokenise(&w->tokens, w->values, recipe->fields, recipe->fold_digits))
-        return -1;
     print->simhash = fs_simhash_of(&w->tokens);
     print->sketch_at = w->sketches.size;
     w->scratch.size = 0;

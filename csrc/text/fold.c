@@ -46,6 +46,7 @@ typedef struct {
     uint32_t mark_kinds; /* a mark belongs to the word, character or symbol before it, if any */
     uint32_t base;       /* the last character without a combining class */
     uint8_t last_class, disordered;
+    uint8_t traits; /* of all the characters beyond ASCII */
 } writer;
 
 /* Takes in a folded character whose `size` bytes are already at w->text. It does not branch, since
@@ -103,7 +104,7 @@ static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t
     while (at < stop) {
         if (*at < 0x80) {
             size_t run = 1;
-            if (fs_is_lone_space(at, stop))
+            if (stop - at >= 2 && (at[0] == ' ') & (at[1] >= 0x80)) /* not worth a kernel */
                 *w.text = ' ', *w.kinds = 0;
             else
                 run = fs_kernel_in_use->fold(at, (size_t)(stop - at), w.text, w.kinds);
@@ -121,6 +122,7 @@ static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t
             continue;
         }
         const fs_character *character = fs_lookup(point);
+        w.traits |= character->traits;
         if (fs_is_syllable(point)) {
             memset(w.kinds, L, 16);
             accept(&w, point, character, fs_split_syllable(w.text, point));
@@ -136,7 +138,7 @@ static const uint8_t *fold_piece(writer *state, const uint8_t *at, const uint8_t
     return at;
 }
 
-int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text)
+int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text, int *canonical)
 {
     const uint8_t *at = (const uint8_t *)text.bytes, *end = at + text.size;
     size_t start = folded->size;
@@ -153,6 +155,7 @@ int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text)
     } while (at < end);
     folded->bytes[folded->size++] = '\n';
     kinds->bytes[kinds->size++] = 0;
+    *canonical &= !(w.traits & (FS_WHITE | FS_UNSTABLE)) && !w.disordered;
     /* All the marks of a run have one kind, so only the text needs sorting. */
     return w.disordered ? fs_order_marks(folded->bytes + start, folded->size - start) : 0;
 }

@@ -26,7 +26,8 @@ static inline uint8_t fs_fold_ascii(uint8_t byte)
 }
 
 /* Appends the text and a newline to `folded`, and as many kinds to `kinds`. 0, or -1 when out of
- * memory. */
-int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text);
+ * memory. Clears `canonical` unless the text is sure to be NFC and has only ASCII white space,
+ * which spares the digest reading each character again. */
+int fs_fold(fs_buffer *folded, fs_buffer *kinds, fs_text text, int *canonical);
 
 #endif

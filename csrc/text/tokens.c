@@ -227,11 +227,12 @@ static int tokenise(fs_tokens *t, const fs_text *fields, uint32_t count, int fol
 {
     t->folded.size = t->kinds.size = 0;
     t->fields = count;
+    t->canonical = 1;
     t->field_ends = fs_reserve(&t->layout, count * sizeof *t->field_ends);
     if (!t->field_ends)
         return -1;
     for (uint32_t f = 0; f < count; f++) {
-        if (fs_fold(&t->folded, &t->kinds, fields[f]) || t->folded.size > INT32_MAX)
+        if (fs_fold(&t->folded, &t->kinds, fields[f], &t->canonical) || t->folded.size > INT32_MAX)
             return -1;
         t->field_ends[f] = (uint32_t)t->folded.size;
     }

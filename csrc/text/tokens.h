@@ -30,6 +30,7 @@ typedef struct {
     uint32_t *starts, *ends;
     const uint8_t *text;
     uint32_t text_size;
+    int canonical; /* see fs_fold */
 
     /* Field f has the tokens from field_ends[f - 1] (0 for the first) up to field_ends[f]. */
     uint32_t fields;

@@ -77,10 +77,10 @@ static inline int fs_decode(const uint8_t *at, const uint8_t *end, uint32_t *poi
     return *point - 0x10000 < 0x100000 ? 4 : 0;
 }
 
-/* The space between two words that are not ASCII, which is not worth a call to a kernel. */
-static inline int fs_is_lone_space(const uint8_t *at, const uint8_t *end)
+/* NUL counts, since it parts the values of a digest. */
+static inline int fs_is_ascii_white(uint8_t byte)
 {
-    return end - at >= 2 && (at[0] == ' ') & (at[1] >= 0x80);
+    return (byte == ' ') | (byte == 0) | (byte >= '\t' && byte <= '\r');
 }
 
 static inline int fs_encode(uint8_t *at, uint32_t point)
