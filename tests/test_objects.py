@@ -44,6 +44,24 @@ def test_copies_are_ordinary_named_tuples():
     assert [(type(v), hash(v)) for v in made] == [(Verdict, hash(v)) for v in expected]
 
 
+def test_survey_finds_the_depth_and_the_floats():
+    rng = random.Random(2)
+
+    def tree(room):
+        """A value, its depth and whether it holds a float."""
+        if not room or rng.random() < 0.3:
+            leaf = rng.choice(["text", 7, None, True, 0.5])
+            return leaf, 0, leaf == 0.5
+        parts = [tree(room - 1) for _ in range(rng.randrange(4))]
+        values = [value for value, _, _ in parts]
+        depth = 1 + max((depth for _, depth, _ in parts), default=0)
+        return rng.choice([values, dict(enumerate(values))]), depth, any(f for *_, f in parts)
+
+    for value, depth, floats in (tree(5) for _ in range(500)):
+        assert _objects.survey(["first", value], depth) == (False, floats)
+        assert not depth or _objects.survey([value, "last"], depth - 1)[0]
+
+
 @pytest.mark.parametrize("kind", [bytes, bytearray])
 def test_cut_gives_each_rows_piece(kind):
     rows = struct.pack("9q", 7, 0, 2, 7, 5, 5, 7, 1, 5)

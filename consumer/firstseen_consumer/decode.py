@@ -2,13 +2,13 @@
 
 import codecs
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import Decimal
-from itertools import chain
 from typing import Any
 
 import orjson
 
+from firstseen._objects import survey
 from firstseen.documents import Unjudged
 
 MAX_RECORD_BYTES = 16 << 20
@@ -35,23 +35,6 @@ def _text(value: bytes) -> str | Unjudged:
 
 def decode_text(values: list[bytes]) -> list[Document]:
     return list(map(_text, values))
-
-
-def _survey(values: Iterable[Any]) -> tuple[bool, bool]:
-    """Whether any of the values nests too deep, and whether any holds a float."""
-    level, floats = list(values), False
-    for _ in range(MAX_DEPTH + 1):
-        kinds = set(map(type, level))
-        floats |= float in kinds
-        if kinds == {dict}:
-            level = list(chain.from_iterable(map(dict.values, level)))
-        elif dict in kinds or list in kinds:
-            objects = [value.values() for value in level if type(value) is dict]
-            arrays = [value for value in level if type(value) is list]
-            level = list(chain(*objects, *arrays))
-        else:
-            return False, floats
-    return True, floats
 
 
 def _may_be_rounded(value: bytes) -> bool:
@@ -84,7 +67,7 @@ def _json(value: bytes) -> Document:
         return UNREADABLE
     if not isinstance(document, dict | str):
         return UNREADABLE
-    return TOO_DEEP if _survey([document])[0] else document
+    return TOO_DEEP if survey([document], MAX_DEPTH)[0] else document
 
 
 def decode_json(values: list[bytes]) -> list[Document]:
@@ -98,7 +81,7 @@ def decode_json(values: list[bytes]) -> list[Document]:
             documents.extend(parsed)
         except orjson.JSONDecodeError:
             documents.append(None)
-    too_deep, floats = _survey(documents)
+    too_deep, floats = survey(documents, MAX_DEPTH)
     if too_deep:
         return list(map(_json, values))
     if floats or set(map(type, documents)) != {dict}:

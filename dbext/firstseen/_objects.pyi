@@ -12,5 +12,8 @@ def texts(columns: Sequence[Sequence[str | bytes]], /) -> tuple[bytes, object]:
 def copies(firsts: list[Any], model: _Row, /) -> list[_Row]:
     """A named tuple of plain values, once with each of these as its first."""
 
+def survey(values: list[Any], depth: int, /) -> tuple[bool, bool]:
+    """Of parsed JSON: whether any value nests deeper than this, and whether any holds a float."""
+
 def cut(data: Any, rows: Any, size: int, offset: int, kind: type, /) -> list[Any]:
     """A piece of `data` for each row, which has its start and end at `offset`, as 64-bit words."""

@@ -168,12 +168,41 @@ static PyObject *copies(PyObject *module, PyObject *const *arguments, Py_ssize_t
     return made;
 }
 
+enum { HAS_FLOAT = 1, TOO_DEEP = 2 };
+
+/* It runs no Python code, so nothing changes under it. */
+static int survey_value(PyObject *value, Py_ssize_t depth)
+{
+    int is_dict = PyDict_CheckExact(value), found = 0;
+    if (!is_dict && !PyList_CheckExact(value))
+        return PyFloat_CheckExact(value) ? HAS_FLOAT : 0;
+    if (depth < 0)
+        return TOO_DEEP;
+    PyObject *item;
+    Py_ssize_t at = 0;
+    while (is_dict ? PyDict_Next(value, &at, NULL, &item)
+                   : at < PyList_Size(value) && (item = PyList_GetItem(value, at++)))
+        found |= survey_value(item, depth - 1);
+    return found;
+}
+
+static PyObject *survey(PyObject *module, PyObject *const *arguments, Py_ssize_t given)
+{
+    (void)module;
+    Py_ssize_t depth = takes(given, 2, arguments) ? PyLong_AsSsize_t(arguments[1]) : -1;
+    if (PyErr_Occurred())
+        return NULL;
+    int found = survey_value(arguments[0], depth);
+    return Py_BuildValue("NN", PyBool_FromLong(found & TOO_DEEP), PyBool_FromLong(found & HAS_FLOAT));
+}
+
 #define FAST(function) {#function, (PyCFunction)(void (*)(void))function, METH_FASTCALL, NULL}
 
 PyMODINIT_FUNC PyInit__objects(void)
 {
     static PyMethodDef methods[] = {
-        FAST(strings), FAST(texts), FAST(copies), {"cut", cut, METH_VARARGS, NULL}, {0},
+        FAST(strings), FAST(texts), FAST(copies), FAST(survey),
+        {"cut", cut, METH_VARARGS, NULL}, {0},
     };
     static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "firstseen._objects",
                                  .m_size = -1, .m_methods = methods};
