@@ -8,6 +8,7 @@ import pytest
 
 import firstseen
 import servers
+import texts
 from firstseen.delivery import Origins
 
 
@@ -90,7 +91,9 @@ def backup(db, tmp_path):
             return lambda: copy_file(tmp_path / "backup.db", db)
         copy_tables("CREATE TABLE {kept} AS TABLE {live}")
         return lambda: copy_tables(
-            "TRUNCATE {live}", "INSERT INTO {live} OVERRIDING SYSTEM VALUE TABLE {kept}"
+            "TRUNCATE {live}",
+            "INSERT INTO {live} OVERRIDING SYSTEM VALUE TABLE {kept}",
+            "SELECT setval('firstseen_scopes_id_seq', max(id)) FROM kept_scopes",
         )
 
     return take
@@ -110,6 +113,24 @@ def test_the_index_follows_a_restored_database(db, backup, before, since):
         expected = [True] + [False] * len(before + others)
         call = seen.check if since % 2 else seen.add
         assert [verdict.novel for verdict in call(["lost", *before, *others])] == expected
+
+
+@pytest.mark.parametrize("undo", ["restore", "drop"])
+@pytest.mark.parametrize("call", ["add", "check"])
+def test_a_scope_that_takes_a_lost_ones_id_inherits_nothing(db, backup, undo, call):
+    def story(tenant, number):
+        return texts.document(number) | {"tenant": tenant}
+
+    recipe = {"preset": "simhash", "fields": "body", "scope_field": "tenant"}
+    with firstseen.open(db, **recipe) as seen, firstseen.open(db, **recipe) as other:
+        other.add([story("old", 0)])
+        restore = backup()
+        seen.add([story("lost", 1)])
+        restore() if undo == "restore" else other.drop()
+        other.add([story("old", 0)])
+        other.add([story("new", 2)])
+        verdicts = getattr(seen, call)([story("new", 1), story("new", 2)])
+        assert [verdict.novel for verdict in verdicts] == [True, False]
 
 
 @pytest.mark.parametrize("frozen_in", ["a pause", "a COPY"])

@@ -1,13 +1,17 @@
 """Forgetting on event time."""
 
+import json
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import psycopg
 import pytest
 
+import command
 import firstseen
 from firstseen import times
 from firstseen.delivery import Origins
+from firstseen.documents import TOMBSTONE
 
 START = 1_600_000_000
 WINDOWED = {"fields": "text", "time_field": "at", "preset": "exact", "window": 1000}
@@ -174,6 +178,112 @@ def test_runs_that_reuse_a_source_name_still_sweep(db):
                 run.add(batch)
                 run.delivered(batch)
         assert seen.stats()["novel"] <= 1000
+
+
+SCOPED = WINDOWED | {"scope_field": "tenant"}
+
+
+@pytest.mark.parametrize(
+    "tenant", [lambda second: second % 100, lambda second: second // 5], ids=["slow", "short-lived"]
+)
+def test_small_scopes_level_off(db, tenant):
+    with firstseen.open(db, **SCOPED) as seen:
+        for first in range(0, 20_000, 500):
+            documents = [at(s) | {"tenant": tenant(s)} for s in range(first, first + 500)]
+            assert all(novel(seen.add(documents)))
+            oldest = [at(s, f"text {s - 999}") | {"tenant": tenant(s - 999)} for s in [first + 499]]
+            assert first < 500 or novel(seen.check(oldest)) == [False]
+            counts = seen.stats()
+            assert counts["novel"] < 3500
+            assert counts["scopes"] < 700
+            assert seen.size < 14_000
+        back = [at(20_000, "story") | {"tenant": 0}] * 2
+        assert novel(seen.add(back)) == [True, False]
+
+
+def test_runs_of_a_few_documents_sweep_too(db):
+    for first in range(0, 12_000, 200):
+        with firstseen.open(db, **SCOPED) as seen:
+            seen.add(at(s) | {"tenant": s // 100} for s in range(first, first + 200, 10))
+            counts = seen.stats()
+    assert counts["novel"] < 500
+
+
+def test_a_scope_that_lags_keeps_its_window_while_it_grows(db):
+    with firstseen.open(db, **SCOPED) as seen:
+        for first in range(0, 6000, 300):
+            seen.add(at(10**7 + s) | {"tenant": "live"} for s in range(first, first + 300))
+            seen.add(at(s) | {"tenant": "past"} for s in range(first, first + 300, 10))
+            copy = at(first + 290, f"text {max(first - 700, 0)}") | {"tenant": "past"}
+            assert novel(seen.check([copy])) == [False]
+        assert seen.stats()["novel"] < 2500
+
+
+def test_keyspaces_sweep_only_their_own_scopes(db):
+    with firstseen.open(db, "a", **SCOPED) as a, firstseen.open(db, "b", **SCOPED) as b:
+        for first in range(0, 6000, 300):
+            a.add(at(s) | {"tenant": first} for s in range(first, first + 300))
+            b.add([at(0) | {"tenant": first}])
+        assert a.stats()["novel"] < 3000
+        assert b.stats()["novel"] == 20
+
+
+@pytest.mark.parametrize("held", ["scopes WHERE name = 'held'", "keyspaces"])
+def test_the_sweep_waits_for_no_lock(postgres_url, held):
+    with firstseen.open(postgres_url, lock_timeout=2, **SCOPED) as seen:
+
+        def pass_time(seconds):
+            for first in seconds[::500]:
+                seen.add(at(s) | {"tenant": "busy"} for s in range(first, first + 500))
+
+        seen.add([at(0) | {"tenant": "held", "id": "old"}, at(0) | {"tenant": "busy"}])
+        with psycopg.connect(postgres_url) as other:
+            other.execute(f"SELECT 1 FROM firstseen_{held} FOR UPDATE")
+            pass_time(range(1, 4001))
+            assert seen.explain("old")
+        pass_time(range(4001, 8001))
+        assert not seen.explain("old")
+
+
+@pytest.mark.parametrize("odd", ["9999-12-31", "1999-12-31"])
+def test_a_few_odd_stamps_neither_pile_up_nor_stop_the_sweep(db, odd):
+    with firstseen.open(db, **WINDOWED) as seen:
+        for first in range(0, 20_000, 500):
+            seen.add(at(s) | ({} if s % 6 else {"at": odd}) for s in range(first, first + 500))
+        assert seen.stats()["novel"] < 2500
+
+
+def test_forgetting_does_not_move_the_clock(db):
+    with firstseen.open(db, **WINDOWED) as seen, seen.run("group") as run:
+        seen.add(at(s) for s in range(500))
+        tombstones = Origins(["in/0"] * 600, range(600), [b"key"] * 600)
+        run.add(run.prepare([TOMBSTONE] * 600, tombstones))
+        assert not any(novel(seen.check(at(500, f"text {s}") for s in range(500))))
+
+
+def test_a_finished_file_does_not_hold_the_sweep_back(db, tmp_path):
+    files = [tmp_path / f"{day}.jsonl" for day in range(12)]
+    for day, file in enumerate(files):
+        file.write_text("".join(json.dumps(at(day * 1000 + s)) + "\n" for s in range(1000)))
+    options = ["--db", db, "--field", "text", "--time-field", "at", "--window", "1000"]
+    assert command.run("filter", *files, *options).out.count(b"\n") == 12_000
+    with firstseen.open(db) as seen:
+        assert seen.stats()["novel"] < 3000
+
+
+def test_an_identity_keeps_an_unjudged_version_until_the_next(db):
+    def pass_time(seen, start):
+        for first in range(start, start + 4000, 500):
+            seen.add(at(second) for second in range(first, first + 500))
+
+    with firstseen.open(db, identity="id", **WINDOWED) as seen:
+        seen.add(at(0) | {"id": "a", "text": text} for text in ("in stock", "", ""))
+        pass_time(seen, 0)
+        assert seen.stats()["novel"] < 2500  # Documents without an id are no one's version.
+    with firstseen.open(db, identity="id", **WINDOWED) as seen:
+        assert novel(seen.add(at(4000, "sold out") | {"id": id} for id in "ba")) == [True, True]
+        pass_time(seen, 4000)
+        assert not seen.db.execute("SELECT 1 FROM firstseen_entries WHERE kind = 'tombstone'")
 
 
 def test_an_identity_keeps_its_current_version_and_no_other(db):

@@ -43,15 +43,6 @@ static const fs_slot *earlier_reading(fs_judge *judge, const fs_head *head)
     return newest;
 }
 
-/* Which handle is the document's identity, or -1. A record without an id goes by its key. */
-static int identity_of(const fs_judge *judge, const fs_head *head)
-{
-    int by = judge->policy.identity;
-    if (by == FS_BY_ID && !head->handles[FS_BY_ID])
-        by = FS_BY_KEY;
-    return by >= 0 && head->handles[by] ? by : -1;
-}
-
 /* Settles a document by the history of its identity, if it can: only a repeat of the version that
  * readers now have may be dropped. Returns 0 if the document is to be matched like any other. */
 static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *miss)
@@ -74,7 +65,7 @@ static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *
     return 1;
 }
 
-static void pass(fs_judge *judge, const fs_head *head, fs_action action, int identity)
+static void pass(fs_judge *judge, fs_head *head, fs_action action, int identity)
 {
     if (action == FS_FORGET_ALL)
         fs_forget(judge, head, -1);
@@ -82,8 +73,10 @@ static void pass(fs_judge *judge, const fs_head *head, fs_action action, int ide
         fs_forget(judge, head, FS_BY_ID);
     else if (action == FS_FORGET_KEY && head->handles[FS_BY_KEY])
         fs_forget(judge, head, FS_BY_KEY);
-    else if (identity >= 0) /* readers now have a version that we know nothing of */
+    else if (identity >= 0) {
+        head->simhash = FS_UNKNOWN_VERSION;
         fs_forget(judge, head, identity);
+    }
 }
 
 static void settle(fs_judge *judge, fs_head *head, fs_note note, int identity)
@@ -114,7 +107,7 @@ static fs_status decide_one(fs_judge *judge)
     head.number = judge->last_numbers[batch->scopes[judge->next]];
     judge->lacking = judge->must_wait = judge->hit_count = 0;
 
-    int identity = identity_of(judge, &head);
+    int identity = fs_identity_of(judge, &head);
     const fs_slot *replayed = earlier_reading(judge, &head);
     fs_note miss = {0};
     if (action == FS_JUDGE && !replayed && !judge->lacking &&

@@ -24,6 +24,8 @@ typedef enum {
     FS_FORGET     /* takes one novel entry out of matching */
 } fs_kind;
 
+enum { FS_BY_ID, FS_BY_KEY };
+
 /* Stored up to `outline` when there are no keys, else up to the last key. */
 typedef struct {
     uint64_t number;
@@ -47,7 +49,14 @@ int64_t fs_heads_remove(char *heads, size_t size, const uint64_t *numbers, size_
 
 _Static_assert(sizeof(fs_head) == 176 && FS_MAX_KEYS < FS_HEAD_KEYS, "the stored format fixes the layout");
 
-enum { FS_BY_ID, FS_BY_KEY };
+/* In place of a tombstone's simhash: readers have a version of the document that was not judged. */
+#define FS_UNKNOWN_VERSION 1
+
+/* Whether an entry with an identity stands for what readers have, until another replaces it. */
+static inline int fs_is_version(fs_kind kind, uint64_t simhash)
+{
+    return kind == FS_NOVEL || (kind == FS_TOMBSTONE && simhash == FS_UNKNOWN_VERSION);
+}
 
 static inline size_t fs_head_size(const fs_head *head)
 {

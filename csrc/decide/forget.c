@@ -2,7 +2,7 @@
 
 void fs_forget_entry(fs_judge *judge, uint32_t scope, const fs_head *cause, const fs_slot *slot)
 {
-    if (slot->kind != FS_NOVEL || fs_index_forgot(judge->index, slot->number))
+    if (!fs_is_version(slot->kind, slot->simhash) || fs_index_forgot(judge->index, slot->number))
         return;
     /* It takes its target's time, so that the two expire together. */
     fs_head head = {.time = slot->time,
@@ -22,9 +22,9 @@ void fs_forget_history(fs_judge *judge, uint32_t scope, const fs_head *head, int
 {
     for (uint32_t at = newest(judge, scope, head, by); at != FS_NO_SLOT && !judge->failed;) {
         fs_slot slot = *fs_index_slot(judge->index, at); /* a copy: appending moves the slots */
+        fs_forget_entry(judge, scope, head, &slot);
         if (slot.kind == FS_TOMBSTONE)
             return;
-        fs_forget_entry(judge, scope, head, &slot);
         at = latest_only && slot.kind == FS_NOVEL ? FS_NO_SLOT : slot.previous[by];
     }
 }

@@ -109,6 +109,7 @@ void fs_judge_append(fs_judge *judge, uint32_t scope, fs_head *head, fs_kind kin
 
     int64_t digest_at = print->digest - (const uint8_t *)judge->batch->prints->prints;
     fs_entry entry = {(int64_t)head->number, head->time, (int64_t)head->simhash, judge->next, kind,
+                      fs_is_version(kind, head->simhash) && fs_identity_of(judge, head) >= 0,
                       .digest = {digest_at, digest_at + (int64_t)sizeof print->digest}};
     if (kind == FS_NOVEL || kind == FS_DROPPED)
         fs_records_put(&judge->records, head, (int32_t)judge->next, judge->batch->prints);

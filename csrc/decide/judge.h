@@ -13,7 +13,7 @@ typedef struct {
     fs_strictness strictness;
     double threshold; /* for titles */
     int64_t window;   /* milliseconds; 0 has no end */
-    int identity;     /* -1, or which handle is a document's identity: 0 the id, 1 the Kafka key */
+    int identity;     /* -1, or which handle is a document's identity: FS_BY_ID or FS_BY_KEY */
     int vectors_drop;
     int asks; /* the caller chooses among the hits */
 } fs_policy;
@@ -43,6 +43,7 @@ typedef struct {
 /* The columns of an entry to append, each of whole 64-bit words. */
 typedef struct {
     int64_t number, time, simhash, document, kind;
+    int64_t lasting; /* a version of an identity: without it, a change could be dropped as a copy */
     int64_t digest[2], sketch[2]; /* start and end, in the batch's prints and in their sketches */
 } fs_entry;
 
@@ -115,6 +116,15 @@ struct fs_judge {
     fs_note hits[FS_MAX_HITS];
     int hit_count;
 };
+
+/* Which handle is the document's identity, or -1. A record without an id goes by its key. */
+static inline int fs_identity_of(const fs_judge *judge, const fs_head *head)
+{
+    int by = judge->policy.identity;
+    if (by == FS_BY_ID && !head->handles[FS_BY_ID])
+        by = FS_BY_KEY;
+    return by >= 0 && head->handles[by] ? by : -1;
+}
 
 /* Appends an entry to the scope at place `scope`, numbering the head. */
 void fs_judge_append(fs_judge *judge, uint32_t scope, fs_head *head, fs_kind kind);

@@ -3,6 +3,7 @@
 import hashlib
 import operator
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from firstseen import times
@@ -122,6 +123,11 @@ class Batch:
                     reasons.setdefault(at, "empty")
         #: Whether anything in it may leave an entry.
         self.matters = passed < len(records) or bool(records and settings.identity)
+
+    def stamps(self, places: Sequence[int], count: int) -> list[int]:
+        """The times of the last few judged documents at these places. Others' move no clock."""
+        judged = (at for at in reversed(places) if at not in self.reasons)
+        return [self.times[at] for at in islice(judged, count)][::-1]
 
     def _actions(self) -> bytes:
         actions = bytearray(len(self.ids))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Self
 
+from firstseen import times
 from firstseen.batch import Batch, Origins, source_id
 from firstseen.deciding.worker import Worker
 from firstseen.documents import Document
@@ -15,7 +16,7 @@ from firstseen.verdict import Verdict
 
 __all__ = ["Batch", "Origins", "Run"]
 
-#: A source's clock is the earliest of this many of its latest stamps.
+#: How many of its latest stamps set a source's clock.
 _STAMPS = 64
 _ALL = 1 << 62
 
@@ -97,7 +98,9 @@ class Run:
             self._sources.expect(self._reader, self._ids(sources))
 
     def caught_up(self, sources: Iterable[str]) -> None:
-        """Says that the group has delivered all that these sources hold."""
+        """Says that all that these sources hold has been delivered."""
+        if self._reader.group is None and not self._worker.settings.window:
+            return
         with self._worker.db.mutex:
             busy = {span.id for spans in self._in_flight.values() for span in spans}
             self._sources.caught_up(set(self._ids(sources).values()) - busy)
@@ -136,7 +139,8 @@ class Run:
         for name, own in places.items():
             id = batch.source_ids[name]
             stamps = self._stamps.setdefault(id, deque(maxlen=_STAMPS))
-            stamps.extend(map(batch.times.__getitem__, own[-_STAMPS:]))
+            stamps.extend(batch.stamps(own, _STAMPS))
+            clock = times.clock(stamps or [min(map(batch.times.__getitem__, own))])
             read = positions if len(places) == 1 else list(map(positions.__getitem__, own))
-            spans.append(Span(id, name, min(read), max(read) + 1, min(stamps)))
+            spans.append(Span(id, name, min(read), max(read) + 1, clock))
         return spans

@@ -13,7 +13,7 @@ from firstseen.verdict import Hit
 Chooser = Callable[[Any, Any, list[Hit]], Hit | None]
 
 STRICTNESS = {"loose": lib.FS_LOOSE, "normal": lib.FS_NORMAL, "strict": lib.FS_STRICT}
-_IDENTITIES = {None: -1, "id": 0, "key": 1}
+_IDENTITIES = {None: -1, "id": lib.FS_BY_ID, "key": lib.FS_BY_KEY}
 
 
 @dataclass(frozen=True)

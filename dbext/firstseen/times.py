@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -100,3 +101,9 @@ def _zone(name: str | None, offset: int | None) -> int:
     if offset is None and name is not None and name not in _ZONES:
         raise ValueError(name)
     return offset if offset is not None else _ZONES[name or "UT"] * 3600
+
+
+def clock(stamps: Iterable[int]) -> int:
+    """The lower quartile, which neither far-future stamps nor a few stale ones move."""
+    ordered = sorted(stamps)
+    return ordered[len(ordered) // 4]

@@ -80,6 +80,8 @@ def run_files(
             if isinstance(ready, list):
                 verdicts = ready
             else:
+                if stored and stored.source_ids != ready.source_ids:
+                    run.caught_up(stored.source_ids)  # or the last file would hold the sweep back
                 stored, verdicts = ready, run.add(ready)
             output.write(batch, [verdict.novel for verdict in verdicts])
             if log:

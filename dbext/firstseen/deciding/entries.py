@@ -53,6 +53,8 @@ class Entries:
             "digest": cut(digests, output, _SIZE, _OFFSETS["digest"], db.blob),
             "sketch": cut(sketches, output, _SIZE, _OFFSETS["sketch"], db.blob),
         }
+        if any(output[_OFFSETS["lasting"] :: _SIZE]):
+            self.columns["lasting"] = self._field("lasting")
         self._note(decision.noted, verdicts)
         if batch.vectors:
             self._store_vectors(batch.vectors)

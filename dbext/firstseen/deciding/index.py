@@ -39,6 +39,7 @@ class Index:
 
     def clear(self) -> None:
         self.scopes: dict[str, Scope] = {}
+        self._ids: set[int] = set()  # of every scope whose entries it holds, even one since deleted
         self._met_at: dict[str, float] = {}
         self._review_at = _SLACK
         self._version: object = None
@@ -97,6 +98,14 @@ class Index:
             if not isinstance(error, Exception):  # else the verdicts stand, and must be delivered
                 raise
 
+    def recount(self, swept: Iterable[Scope]) -> None:
+        """Notes what this worker's sweep has left of these scopes."""
+        for scope in swept:
+            if (known := self.scopes.get(scope.name)) and known.end == scope.end:
+                self.scopes[scope.name] = scope
+                if not scope.entries:  # Its row may be gone.
+                    del self.scopes[scope.name], self._met_at[scope.name]
+
     def shed(self) -> None:
         """Starts afresh once a third of what it holds has been swept or belongs to idle scopes."""
         size = len(self)
@@ -113,9 +122,11 @@ class Index:
         expected = {}
         for scope in scopes:
             known = self.scopes.get(scope.name)
+            if not known and scope.id in self._ids:  # A restored database uses ids again.
+                raise Diverged
             if known and (known.id != scope.id or known.sequence > scope.sequence):
                 raise Diverged
-            if known and known.sequence:
+            if known and known.sequence and known.end != scope.end:
                 expected[known.last] = known.token
         if expected and expected != self._store.blocks.tokens(list(expected)):
             raise Diverged
@@ -123,6 +134,7 @@ class Index:
     def _read(self, scopes: Sequence[Scope]) -> None:
         few: list[int] = []
         for scope in scopes:
+            self._ids.add(scope.id)
             known = self.scopes.get(scope.name)
             after = known.last if known else scope.start
             if scope.last - after <= _FEW:

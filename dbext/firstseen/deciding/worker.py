@@ -21,7 +21,7 @@ from firstseen.store.catalog import Catalog
 from firstseen.store.database import Database, LockFreed
 from firstseen.store.log import SEQUENCE_BITS, Scope, Store
 from firstseen.store.sources import Reader, Sources
-from firstseen.store.sweep import sweep
+from firstseen.store.sweep import STAMPS, Sweeper
 from firstseen.verdict import UNJUDGED, Verdict
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ class Worker:
             settings.distance if recipe.preset == "simhash" else -1,
             settings.vector_distance if recipe.vector_field else None,
         )
+        self._sweeper = Sweeper(self.store, self.sources, settings.window)
         self.unjudged: Counter[str] = Counter()
         self._preset, self._policy = PRESETS[recipe.preset], settings.policy(recipe)
 
@@ -69,8 +70,10 @@ class Worker:
                 with self.db.mutex:
                     return attempt()
             except Diverged:
-                log.warning(
-                    "keyspace %r has changed under this worker: reading it afresh",
+                log.log(
+                    logging.INFO if self.settings.window else logging.WARNING,
+                    "keyspace %r was restored, dropped or swept past what this worker holds: "
+                    "reading it afresh",
                     self.store.keyspace,
                 )
             except LockFreed as error:
@@ -105,8 +108,10 @@ class Worker:
             if before_commit:
                 before_commit()
             scopes = self._advance(scopes, entries, token)
+            swept = self._sweep(batch, entries)
         batch.lock_seconds = time.perf_counter() - locked
         self.index.learn(scopes, entries.heads, entries.vectors)
+        self.index.recount(swept)
         return verdicts
 
     def _check(self, batch: Batch) -> list[Verdict]:
@@ -186,18 +191,21 @@ class Worker:
         return orphans
 
     def _advance(self, scopes: Sequence[Scope], entries: Entries, token: int) -> list[Scope]:
-        """Moves the scopes that grew to their new ends, sweeping as they go."""
+        """Moves the scopes that grew to their new ends."""
         grown = []
         lasts = {last >> SEQUENCE_BITS: last for last in entries.blocks}
         for before in scopes:
             if added := lasts.get(before.id, before.last) - before.last:
-                name, id, sequence, _, held, swept = before
-                scope = Scope(name, id, sequence + added, token, held + added, swept)
-                if self.settings.window:
-                    scope = sweep(self.store, self.sources, self.settings, before, scope)
-                grown.append(scope)
+                name, id, sequence, _, held, _ = before
+                grown.append(Scope(name, id, sequence + added, token, held + added, None))
         self.store.save_scopes(grown)
         return grown
+
+    def _sweep(self, batch: Batch, entries: Entries) -> list[Scope]:
+        if not self.settings.window:
+            return []
+        stamps = batch.stamps(range(len(batch.ids)), STAMPS)
+        return self._sweeper.sweep(len(entries.columns["number"]), stamps)
 
     def _count(self, batch: Batch) -> None:
         for at, reason in batch.reasons.items():

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from array import array
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -35,6 +36,27 @@ def names(db: Database) -> list[str]:
     if not db.has_table("firstseen_keyspaces"):
         return []
     return sorted(name for (name,) in db.execute("SELECT name FROM firstseen_keyspaces"))
+
+
+class Sweep(NamedTuple):
+    place: int  # the number after which it goes on
+    clock: int | None  # the furthest that the keyspace's has come
+    stamps: list[int]  # of the latest documents
+
+
+def take_sweep(db: Database, keyspace: str) -> Sweep | None:
+    """None while another worker is sweeping."""
+    sql = "SELECT swept, clock, stamps FROM firstseen_keyspaces WHERE name = ?"
+    for place, clock, stamps in db.execute(f"{sql} {db.for_update_if_free}", [keyspace]):
+        return Sweep(place, clock, array("q", stamps or b"").tolist())
+    return None
+
+
+def save_sweep(db: Database, keyspace: str, sweep: Sweep) -> None:
+    db.execute(
+        "UPDATE firstseen_keyspaces SET swept = ?, clock = ?, stamps = ? WHERE name = ?",
+        [sweep.place, sweep.clock, array("q", sweep.stamps).tobytes(), keyspace],
+    )
 
 
 class Catalog:
@@ -89,12 +111,8 @@ class Catalog:
     def drop(self) -> None:
         store = Store(self._db, self.keyspace)
         with self._db.transaction():
-            store.delete_all(store.scopes(store.scope_names(), lock=True))
-            for table, column in (
-                ("scopes", "keyspace"),
-                ("sources", "keyspace"),
-                ("keyspaces", "name"),
-            ):
+            store.delete_scopes(store.scopes(store.scope_names(), lock=True))
+            for table, column in (("sources", "keyspace"), ("keyspaces", "name")):
                 self._db.execute(
                     f"DELETE FROM firstseen_{table} WHERE {column} = ?", [self.keyspace]
                 )

@@ -30,6 +30,9 @@ class Database(ABC):
     #: The forms of NULL and of bytes that the driver sends fastest.
     null: object = None
     blob: type[bytes | bytearray] = bytes
+    #: What makes a query lock its rows, and the same leaving out those that others hold. They are
+    #: empty where a transaction locks everything.
+    for_update = for_update_if_free = ""
 
     def __init__(self, address: str, lock_timeout: float) -> None:
         self.mutex = threading.RLock()

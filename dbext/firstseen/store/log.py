@@ -1,5 +1,6 @@
 """The keyspace's log: scopes, and the entries appended to each."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ class Scope(NamedTuple):
     sequence: int  # of its last entry
     token: int  # of the commit that appended that entry
     entries: int  # how many are on disk
-    swept: int  # the sequence at which the sweep goes on
+    quiet_since: int | None  # the keyspace's clock at the first sweep since it last grew
 
     @property
     def start(self) -> int:
@@ -33,6 +34,14 @@ class Scope(NamedTuple):
     def last(self) -> int:
         return (self.id << SEQUENCE_BITS) + self.sequence
 
+    @property
+    def end(self) -> tuple[int, int]:
+        """Equal only where the same was appended."""
+        return self.last, self.token
+
+
+_SCOPES = f"SELECT {', '.join(Scope._fields)} FROM firstseen_scopes WHERE keyspace = ?"
+
 
 class Store:
     def __init__(self, db: Database, keyspace: str) -> None:
@@ -42,12 +51,19 @@ class Store:
     def scopes(self, names: Sequence[str], lock: bool = False) -> list[Scope]:
         """Those that exist. Locks are taken in one order, so that workers cannot deadlock."""
         among, values = self.db.among(names)
-        locking = " ORDER BY id FOR UPDATE" if lock and self.db.dialect == "postgres" else ""
-        rows = self.db.execute(
-            "SELECT name, id, sequence, token, entries, swept FROM firstseen_scopes "
-            f"WHERE keyspace = ? AND name {among}{locking}",
-            (self.keyspace, values),
-        )
+        locking = f" ORDER BY id {self.db.for_update}" if lock else ""
+        return self._scopes(f"name {among}{locking}", values)
+
+    def scopes_from(self, id: int, limit: int) -> list[Scope]:
+        return self._scopes("id >= ? ORDER BY id LIMIT ?", id, limit)
+
+    def lock_free_scopes(self, scopes: Sequence[Scope]) -> list[Scope]:
+        """Those that no other worker holds, as they are now."""
+        among, values = self.db.among([scope.id for scope in scopes])
+        return self._scopes(f"id {among} ORDER BY id {self.db.for_update_if_free}", values)
+
+    def _scopes(self, condition: str, *values: object) -> list[Scope]:
+        rows = self.db.execute(f"{_SCOPES} AND {condition}", (self.keyspace, *values))
         return list(map(Scope._make, rows))
 
     def create_scopes(self, names: Sequence[str]) -> None:
@@ -60,10 +76,22 @@ class Store:
 
     def save_scopes(self, scopes: Sequence[Scope]) -> None:
         self.db.execute_many(
-            "UPDATE firstseen_scopes SET sequence = ?, token = ?, entries = ?, swept = ? "
+            "UPDATE firstseen_scopes SET sequence = ?, token = ?, entries = ?, quiet_since = ? "
             "WHERE id = ?",
-            [(s.sequence, s.token, s.entries, s.swept, s.id) for s in scopes],
+            [(s.sequence, s.token, s.entries, s.quiet_since, s.id) for s in scopes],
         )
+
+    def delete_scopes(self, scopes: Sequence[Scope]) -> None:
+        """With all that they hold."""
+        if not scopes:
+            return
+        for table, key in (("entries", "number"), ("blocks", "last")):
+            self.db.execute_many(
+                f"DELETE FROM firstseen_{table} WHERE {key} > ? AND {key} <= ?",
+                [(scope.start, scope.last) for scope in scopes if scope.entries],
+            )
+        among, values = self.db.among([scope.id for scope in scopes])
+        self.db.execute(f"DELETE FROM firstseen_scopes WHERE id {among}", (values,))
 
     def scope_names(self) -> list[str]:
         sql = "SELECT name FROM firstseen_scopes WHERE keyspace = ?"
@@ -94,22 +122,26 @@ class Store:
             (after, last, limit),
         )
 
+    def entries_of(self, columns: str, scopes: Sequence[Scope]) -> list[Row]:
+        """The same for whole scopes."""
+        among, values = self.db.among([scope.id for scope in scopes])
+        return self.db.execute(
+            f"SELECT number, {columns} FROM {ENTRIES_OF_KEYSPACE} WHERE s.id {among} "
+            "ORDER BY number",
+            (self.keyspace, values),
+        )
+
     def append(self, columns: Mapping[str, Sequence[Any]]) -> None:
         self.db.insert_columns("firstseen_entries", columns)
 
-    def delete(self, numbers: Sequence[int]) -> int:
-        """Returns how many of the entries were still there."""
+    def delete(self, numbers: Sequence[int]) -> Counter[int]:
+        """Returns, by scope id, how many of the entries were still there."""
+        if not numbers:
+            return Counter()
         self.blocks.remove(numbers)
         among, values = self.db.among(numbers)
-        sql = f"DELETE FROM firstseen_entries WHERE number {among} RETURNING 1"
-        return len(self.db.execute(sql, (values,)))
-
-    def delete_all(self, scopes: Sequence[Scope]) -> None:
-        for table, key in (("entries", "number"), ("blocks", "last")):
-            self.db.execute_many(
-                f"DELETE FROM firstseen_{table} WHERE {key} > ? AND {key} <= ?",
-                [(scope.start, scope.last) for scope in scopes],
-            )
+        sql = f"DELETE FROM firstseen_entries WHERE number {among} RETURNING number"
+        return Counter(number >> SEQUENCE_BITS for (number,) in self.db.execute(sql, (values,)))
 
     def copies_of(self, parents: Sequence[int]) -> list[Row]:
         """The parent and id of each document dropped for one of these, but for its own repeats."""

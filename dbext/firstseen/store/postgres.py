@@ -58,6 +58,8 @@ def _parameters(url: str) -> dict[str, Any]:
 class Postgres(Database):
     dialect = "postgres"
     commit_can_be_unknown = True
+    for_update = "FOR UPDATE"
+    for_update_if_free = "FOR UPDATE SKIP LOCKED"
 
     def __init__(self, url: str, lock_timeout: float) -> None:
         super().__init__(url, lock_timeout)
@@ -67,6 +69,7 @@ class Postgres(Database):
         self._begin_sql = f"""
             BEGIN ISOLATION LEVEL READ COMMITTED;
             SET LOCAL application_name = 'firstseen transaction';
+            SET LOCAL jit = off;
             SET LOCAL lock_timeout = {round(lock_timeout * 1000)};
             SET LOCAL idle_in_transaction_session_timeout = {round(self._frozen_after * 1000)};
             SELECT set_config('synchronous_commit', 'on', true)

@@ -31,7 +31,10 @@ MIGRATIONS = [
         recipe text NOT NULL,
         parsers text NOT NULL,
         destination text,
-        dimension integer
+        dimension integer,
+        swept bigint NOT NULL DEFAULT 0,
+        clock bigint,
+        stamps {bytes}
     );
 
     CREATE TABLE firstseen_scopes (
@@ -41,9 +44,10 @@ MIGRATIONS = [
         sequence bigint NOT NULL DEFAULT 0,
         token bigint NOT NULL DEFAULT 0,
         entries bigint NOT NULL DEFAULT 0,
-        swept bigint NOT NULL DEFAULT 0,
+        quiet_since bigint,
         UNIQUE (keyspace, name)
     );
+    CREATE INDEX firstseen_scopes_order ON firstseen_scopes (keyspace, id);
 
     CREATE TABLE firstseen_entries (
         number {key} PRIMARY KEY,
@@ -55,6 +59,7 @@ MIGRATIONS = [
         key_hash bigint,
         similarity double precision,
         distance double precision,
+        lasting integer,
         kind text NOT NULL,
         id text NOT NULL,
         source text NOT NULL,

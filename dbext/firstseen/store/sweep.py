@@ -1,45 +1,146 @@
 """Deleting entries that have left the window.
 
-Matching never depends on this: two documents a window or more apart do not match, swept or not.
+The sweep goes round all of a keyspace's scopes, a stretch in each batch's transaction. It waits
+for no lock. Two documents a window or more apart do not match, swept or not.
 """
 
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
 from firstseen import times
-from firstseen.settings import Settings
-from firstseen.store.log import Scope, Store
+from firstseen.store import catalog
+from firstseen.store.database import Row
+from firstseen.store.log import SEQUENCE_BITS, Scope, Store
 from firstseen.store.sources import Sources
 
-#: A scope is swept each time it has grown by this many entries, and they set its clock.
+#: A worker sweeps each time it has appended this many entries.
 STEP = 256
-#: Entries examined for each one appended. With 4, at most a third more than the window stays.
+#: Entries examined for each one appended. With 4, about a third more than the window stays.
 PACE = 4
+#: How many of its latest stamps set the clock of the keyspace, and of one scope.
+STAMPS, SCOPE_STAMPS = 256, 16
+#: A stamp this far ahead of the present is a placeholder, such as 9999-12-31.
+FAR_MILLISECONDS = 366 * 86_400_000
+
+_SCOPES_AT_ONCE = 256
+_COLUMNS = "time, kind, parent, position, source_id, lasting"
 
 
-def sweep(store: Store, sources: Sources, settings: Settings, before: Scope, scope: Scope) -> Scope:
-    """Examines the next stretch of a locked scope, if it has grown enough since `before`."""
-    steps = scope.sequence // STEP - before.sequence // STEP
-    if not steps:
-        return scope
-    # The lower quartile, so that neither far-future stamps nor a few stale ones set the clock.
-    recent = sorted(time for _, time in store.span("time", scope.last - STEP, scope.last, STEP))
-    clock = min(recent[len(recent) // 4], times.now())
-    if (slowest := sources.slowest_clock()) is not None:
-        clock = min(clock, slowest)
-    # A quarter of a window is left for documents that arrive out of order.
-    horizon = clock - settings.window * 5 // 4
+class Sweeper:
+    def __init__(self, store: Store, sources: Sources, window: int) -> None:
+        self._store, self._sources, self._window = store, sources, window
+        # A quarter of a window is left for documents that arrive out of order.
+        self._reach = window * 5 // 4
+        self._owed = STEP  # so that a short run does its share
+        self._stamps: deque[int] = deque(maxlen=STAMPS)
 
-    limit = steps * STEP * PACE
-    cursor = scope.start + scope.swept
-    rows = store.span("time, kind, parent, position, source_id", cursor, scope.last - STEP, limit)
-    undelivered = {id: range(first, end) for id, first, end, *_ in sources.ranges()}
-    # Without its current version, a change to an identity could be dropped as a copy of another.
-    kept = "novel" if settings.identity else None
+    def sweep(self, appended: int, stamps: Iterable[int]) -> list[Scope]:
+        """Call it once a batch's scopes are saved. Returns the scopes that it has changed."""
+        self._owed += appended
+        self._stamps.extend(stamps)
+        db, keyspace = self._store.db, self._store.keyspace
+        if self._owed < STEP or not (state := catalog.take_sweep(db, keyspace)):
+            return []
+        place, furthest, latest = state
+        latest = [*latest, *self._stamps][-STAMPS:]
+        self._stamps.clear()
+        # What is owed from batches that found another worker sweeping is paid off gradually.
+        paid = min(self._owed, 2 * max(appended, STEP))
+        self._owed -= paid
+        changed: list[Scope] = []
+        if len(latest) == STAMPS:
+            clock = min(times.clock(latest), times.now())
+            if (slowest := self._sources.slowest_clock()) is not None:
+                clock = min(clock, slowest)
+            furthest = clock if furthest is None else max(furthest, clock)
+            scopes, rows, place = self._stretch(place, paid * PACE)
+            changed = self._expire(scopes, rows, clock, furthest)
+        catalog.save_sweep(db, keyspace, catalog.Sweep(place, furthest, latest))
+        return changed
+
+    def _stretch(self, place: int, count: int) -> tuple[list[Scope], list[Row], int]:
+        """Locks the scopes of about `count` entries after `place`. Also returns the next place."""
+        store = self._store
+        scopes: list[Scope] = []
+        rows: list[Row] = []
+        while count > 0:
+            ahead = store.scopes_from(place >> SEQUENCE_BITS, _SCOPES_AT_ONCE)
+            if not ahead:
+                return scopes, rows, 0
+            whole = 0
+            for scope in ahead:
+                if scope.start < place or scope.entries >= count:
+                    break
+                whole, count = whole + 1, count - scope.entries - 1
+            taken = ahead[: whole or 1]
+            locked = store.lock_free_scopes(taken)
+            scopes += locked
+            after, place = max(place, taken[0].start), taken[-1].id + 1 << SEQUENCE_BITS
+            if whole:
+                rows += store.entries_of(_COLUMNS, locked) if locked else []
+            elif locked:
+                rows += (part := store.span(_COLUMNS, after, locked[0].last, count))
+                if (count := count - len(part)) == 0:
+                    place = part[-1][0]
+        return scopes, rows, place
+
+    def _expire(
+        self, scopes: Sequence[Scope], rows: Sequence[Row], clock: int, furthest: int
+    ) -> list[Scope]:
+        """A scope may lag behind the others, so it goes by its own clock until it is idle."""
+        store, scopes = self._store, [scope for scope in scopes if scope.sequence]
+        since = {s.id: furthest if s.quiet_since is None else s.quiet_since for s in scopes}
+        idle = {id for id, quiet in since.items() if furthest - quiet >= self._window}
+        aged = {_scope_of(row) for row in rows if row[1] < clock - self._reach} - idle
+        clocks = self._clocks([scope for scope in scopes if scope.id in aged])
+        undelivered = {id: range(first, end) for id, first, end, *_ in self._sources.ranges()}
+        expired: list[int] = []
+        for id, own in groupby(rows, _scope_of):
+            horizon = min(clocks.get(id, clock), clock) - self._reach
+            expired += _expired(list(own), horizon, id in idle, undelivered)
+        gone = store.delete(expired)
+        kept, ended = [], []
+        for before in scopes:
+            left = before.entries - gone[before.id]
+            scope = before._replace(entries=left, quiet_since=since[before.id])
+            if scope.id in idle and not left:
+                ended.append(scope)
+            elif scope != before:
+                kept.append(scope)
+        store.save_scopes(kept)
+        store.delete_scopes(ended)
+        return kept + ended
+
+    def _clocks(self, scopes: Sequence[Scope]) -> dict[int, int]:
+        newest = [
+            number
+            for scope in scopes
+            for number in range(scope.last, max(scope.last - SCOPE_STAMPS, scope.start), -1)
+        ]
+        rows = self._store.entries("time, kind", newest) if newest else []
+        judged = (row for row in rows if row[2] in ("novel", "dropped"))
+        return {id: times.clock(row[1] for row in own) for id, own in groupby(judged, _scope_of)}
+
+
+def _scope_of(row: Row) -> int:
+    return int(row[0] >> SEQUENCE_BITS)
+
+
+def _expired(
+    rows: Sequence[Row], horizon: int, idle: bool, undelivered: dict[int, range]
+) -> list[int]:
+    """Of one scope's entries. One stamped far ahead expires with the next ordinary one."""
+    far = times.now() + FAR_MILLISECONDS
+    time = -math.inf if idle else math.inf
     expired: list[int] = []
-    for number, time, kind, parent, position, source in rows:
-        if time >= horizon or kind == kept or position in undelivered.get(source, ()):
+    for number, stamp, kind, parent, position, source, lasting in reversed(rows):
+        if stamp < far and kind != "forget":
+            time = stamp
+        if (stamp if stamp < far else time) >= horizon:
             continue
-        # What a forget entry hides must not outlive it.
-        expired += (number, parent) if kind == "forget" else (number,)
-    return scope._replace(
-        entries=scope.entries - (store.delete(expired) if expired else 0),
-        swept=rows[-1][0] - scope.start if len(rows) == limit else 0,
-    )
+        if not lasting and position not in undelivered.get(source, ()):
+            # What a forget entry hides must not outlive it.
+            expired += (number, parent) if kind == "forget" else (number,)
+    return expired
