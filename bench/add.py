@@ -71,6 +71,7 @@ def main():
     options = harness.parser(__doc__)
     options.add_argument("--postgres", action="store_true", help="instead of SQLite")
     args = options.parse_args()
+    firstseen.open(":memory:").close()  # Imports are not timed.
     for path in args.corpora:
         (on_postgres if args.postgres else on_sqlite)(harness.load(path), args.runs)
 

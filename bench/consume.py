@@ -6,7 +6,6 @@ import random
 import statistics
 import string
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -28,10 +27,12 @@ WARM_UP_SECONDS = 3
 
 def lengthened(corpus, count):
     """The corpus over and over. Each pass has its own alphabet, so it repeats no other."""
-    letters = string.ascii_lowercase
+    letters, steps = string.ascii_lowercase, (1, 3, 5, 7, 9, 11, 15, 17, 19, 21, 23, 25)
+    if count > (most := len(corpus.documents) * len(letters) * len(steps)):
+        sys.exit(f"{corpus.name} is enough for {most:,} records: pass --records {most}")
     for number in range(count):
         turn, at = divmod(number, len(corpus.documents))
-        step, shift = (1, 3, 5, 7, 9, 11, 15, 17, 19, 21, 23, 25)[turn // 26], turn % 26
+        step, shift = steps[turn // 26], turn % 26
         if at == 0:
             moved = "".join(letters[(step * n + shift) % 26] for n in range(26))
             digits = "".join(
@@ -79,7 +80,7 @@ def throughput(broker, folder, corpus, count, runs):
     ]
     for client, name, peer, target in rows:
         sides = {"firstseen": side(client), name: side(client, peer)}
-        title = f"consume with {client}, {corpus.name}"
+        title = f"consume with {client}, {corpus.name} re-lettered"
         harness.compare(title, sides, count, "records/s", target=target, runs=runs)
 
 
@@ -122,7 +123,7 @@ def main():
     options.add_argument("--records", type=int, default=150_000, help="for throughput; 0 for none")
     options.add_argument("--seconds", type=int, default=10, help="for latency; 0 for none")
     arguments = options.parse_args()
-    with tempfile.TemporaryDirectory() as folder, Broker(java="-Xmx1g -XX:+UseSerialGC") as broker:
+    with harness.scratch() as folder, Broker(java="-Xmx1g -XX:+UseSerialGC") as broker:
         for path in arguments.corpora if arguments.records else []:
             throughput(broker, folder, harness.load(path), arguments.records, arguments.runs)
         for client in CLIENTS if arguments.seconds else []:

@@ -51,7 +51,8 @@ def gaoya(brokers, source, target, count, fields):
         analyzer="word",
         lowercase=True,
         ngram_range=(3, 3),
-    )
+        id_container="smallvec",
+    ).minhash_index  # This skips a Python wrapper.
     producer = confluent_kafka.Producer(
         {"bootstrap.servers": brokers, "linger.ms": 50, "queue.buffering.max.messages": 0}
     )

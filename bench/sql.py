@@ -7,7 +7,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from array import array
 from contextlib import closing
@@ -195,7 +194,7 @@ def main():
     options.add_argument("--only", choices=parts, action="append")
     args = options.parse_args()
     parts = args.only or parts
-    with tempfile.TemporaryDirectory() as folder, Postgres(durable=True) as server:
+    with harness.scratch() as folder, Postgres(durable=True) as server:
         path, name = Path(folder, "own.db"), server.create_database()
         create_extension(server, name)
         if "search" in parts:

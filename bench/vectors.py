@@ -69,7 +69,11 @@ def main():
             wanted += min(len(within), MAX_HITS)
     title = f"{len(rows):,} {'given' if args.vectors else 'generated'} vectors"
     harness.report(f"{title}, indexing", len(rows) / (built - started), "vectors a CPU second")
-    harness.report(f"{title}, search", len(queries) / (searched - built), "queries a CPU second")
+    harness.report(
+        f"{title}, search of the whole graph",
+        len(queries) / (searched - built),
+        "queries a CPU second",
+    )
     harness.report(f"{title}, neighbours missed of {wanted:,}", wanted - right, "vectors")
     harness.report(f"{title}, recall", right / wanted, "of brute force's", at_least=0.99)
 
