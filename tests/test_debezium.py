@@ -3,10 +3,9 @@ import json
 
 import pytest
 
-from firstseen.documents import TOMBSTONE, TRUNCATE, Unjudged
+from firstseen.documents import TOMBSTONE, TRUNCATE, UNREADABLE, Unjudged
 from firstseen.errors import UsageError
 from firstseen_consumer.debezium import NOT_A_CHANGE, PLACEHOLDER, UNAVAILABLE, rows
-from firstseen_consumer.decode import UNREADABLE
 
 ROW = {"id": 7, "title": "Quay reopens", "body": "Ferries run again."}
 FIELDS = ["title", "body"]

@@ -3,14 +3,8 @@ import math
 import pytest
 
 from firstseen import digest
-from firstseen_consumer.decode import (
-    MAX_DEPTH,
-    MAX_RECORD_BYTES,
-    TOO_DEEP,
-    TOO_LARGE,
-    UNREADABLE,
-    decoder,
-)
+from firstseen.documents import UNREADABLE
+from firstseen_consumer.decode import MAX_DEPTH, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE, decoder
 
 decode = decoder("json")
 GOOD = b'{"a": "b"}'

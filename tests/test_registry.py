@@ -9,9 +9,10 @@ from decimal import Decimal
 
 import pytest
 
+from firstseen.documents import UNREADABLE
 from firstseen.errors import UsageError
 from firstseen_consumer import registry as framing
-from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE, UNREADABLE
+from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from firstseen_consumer.registry import RegistryUnavailable, decoder
 from mock_registry import STORY_AVRO, STORY_PROTOBUF, MockRegistry, avro, framed, protobuf, varint
 

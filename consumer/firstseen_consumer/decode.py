@@ -9,12 +9,11 @@ from typing import Any
 import orjson
 
 from firstseen._objects import survey
-from firstseen.documents import Unjudged
+from firstseen.documents import UNREADABLE, Unjudged
 
 MAX_RECORD_BYTES = 16 << 20
 MAX_DEPTH = 200
 
-UNREADABLE = Unjudged("unreadable")
 TOO_LARGE = Unjudged("too-large")
 TOO_DEEP = Unjudged("too-deep")
 

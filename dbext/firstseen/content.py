@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from firstseen._objects import strings
-from firstseen.documents import Unjudged, column, text_of
+from firstseen.documents import UNREADABLE, Unjudged, column, text_of
 from firstseen.errors import UsageError
 from firstseen.recipe import Recipe
 
@@ -31,7 +31,7 @@ def records_of(recipe: Recipe, documents: list[Any], reasons: Reasons) -> Record
         if plain and isinstance(document, str):
             document = {"text": document}
         elif plain or not isinstance(document, Mapping):
-            unjudged = document if isinstance(document, Unjudged) else Unjudged("unreadable")
+            unjudged = document if isinstance(document, Unjudged) else UNREADABLE
             reasons[at] = unjudged.reason
             document = unjudged.document if isinstance(unjudged.document, Mapping) else {}
         records.append(document)
@@ -79,7 +79,7 @@ def texts_at(records: Records, path: str, reasons: Reasons) -> list[str]:
         except UsageError:
             raise
         except (TypeError, ValueError):  # such as keys that cannot be sorted
-            reasons.setdefault(at, "unreadable")
+            reasons.setdefault(at, UNREADABLE.reason)
         if len(text) > MAX_FIELD_CHARACTERS:
             reasons.setdefault(at, "too-large")
             text = ""

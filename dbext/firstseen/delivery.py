@@ -8,7 +8,7 @@ from typing import Self
 
 from firstseen import times
 from firstseen.batch import Batch, Origins, source_id
-from firstseen.deciding.worker import Worker
+from firstseen.deciding.decider import Decider
 from firstseen.documents import Document
 from firstseen.errors import StoreError, UsageError
 from firstseen.store.sources import Reader, Span
@@ -29,10 +29,10 @@ class Run:
     has not delivered, and then gets the same verdicts.
     """
 
-    def __init__(self, worker: Worker, group: str | None, patient: bool = True) -> None:
+    def __init__(self, decider: Decider, group: str | None, patient: bool = True) -> None:
         """One that is not `patient` gives up waiting for another run after the lock timeout."""
         self._patient = patient and group is None
-        self._worker, self._sources = worker, worker.sources
+        self._decider, self._sources = decider, decider.sources
         self._reader = Reader(secrets.randbits(63), group)
         self._in_flight: dict[Batch, list[Span]] = {}  # added and not delivered, oldest first
         self._stamps: dict[int, deque[int]] = {}
@@ -43,9 +43,9 @@ class Run:
         count = len(documents)
         if any(part is not None and len(part) != count for part in origins):
             raise UsageError(f"each part of the origins must have {count} values, one a document")
-        worker, replayable = self._worker, self._reader.group is not None
+        decider, replayable = self._decider, self._reader.group is not None
         ids = self._ids(set(origins.sources))
-        return Batch(worker.recipe, worker.settings, list(documents), origins, ids, replayable)
+        return Batch(decider.recipe, decider.settings, list(documents), origins, ids, replayable)
 
     def add(self, batch: Batch) -> list[Verdict]:
         """Decides and remembers. After StoreUnavailable, a group may make the same call again."""
@@ -62,7 +62,7 @@ class Run:
 
         # Two runs that each have something undelivered could wait for each other.
         patient = self._patient and not self._in_flight
-        verdicts = self._worker.add(batch, self._reader, take, patient)
+        verdicts = self._decider.add(batch, self._reader, take, patient)
         if self._in_flight:  # one that stored nothing still stands for those before it
             self._in_flight.setdefault(batch, [])
         self._spoilt = False
@@ -70,7 +70,7 @@ class Run:
 
     def delivered(self, batch: Batch) -> None:
         """Says that a batch, and every one added before it, has reached its readers."""
-        with self._worker.db.mutex:
+        with self._decider.db.mutex:
             batches = list(self._in_flight)
             if batch not in batches:
                 return
@@ -94,14 +94,14 @@ class Run:
 
     def expect(self, sources: Iterable[str]) -> None:
         """Keeps the sweep from passing these sources before they have been read."""
-        if self._worker.settings.window:
+        if self._decider.settings.window:
             self._sources.expect(self._reader, self._ids(sources))
 
     def caught_up(self, sources: Iterable[str]) -> None:
         """Says that all that these sources hold has been delivered."""
-        if self._reader.group is None and not self._worker.settings.window:
+        if self._reader.group is None and not self._decider.settings.window:
             return
-        with self._worker.db.mutex:
+        with self._decider.db.mutex:
             busy = {span.id for spans in self._in_flight.values() for span in spans}
             self._sources.caught_up(set(self._ids(sources).values()) - busy)
 

@@ -20,6 +20,7 @@ class Unjudged(NamedTuple):
 #: The reason for a record that will never reach the output. If its group has read it before, the
 #: entry that it made then is forgotten.
 UNSENDABLE = "unsendable"
+UNREADABLE = Unjudged("unreadable")
 #: Forgets the documents that came with its Kafka key.
 TOMBSTONE = Unjudged("tombstone")
 #: Forgets every document before it.

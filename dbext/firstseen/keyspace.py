@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from firstseen import times
 from firstseen.batch import FORGET, Batch, Origins, source_id
-from firstseen.deciding.worker import Worker
+from firstseen.deciding.decider import Decider
 from firstseen.delivery import Run
 from firstseen.documents import Document, check_fields, label, seem_mistyped, text_of
 from firstseen.errors import StoreError, UsageError
@@ -111,7 +111,7 @@ class Keyspace:
         self._address, self._catalog, self._settings = address, catalog, settings
         self.db = db
         self.name, self.recipe = catalog.keyspace, catalog.recipe
-        self._worker = Worker(db, catalog, settings)
+        self._decider = Decider(db, catalog, settings)
         self._source = f"add-{secrets.token_hex(4)}"
         self._source_ids = {self._source: source_id("add", self._source)}
         self._position, self._counting = 0, threading.Lock()
@@ -126,12 +126,12 @@ class Keyspace:
     @property
     def size(self) -> int:
         """How many entries this worker holds in memory."""
-        return len(self._worker.index)
+        return len(self._decider.index)
 
     @property
     def unjudged(self) -> Counter[str]:
         """How many documents have passed unjudged since it was opened, by reason."""
-        return self._worker.unjudged
+        return self._decider.unjudged
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -141,19 +141,17 @@ class Keyspace:
             *filter(None, (self._settings.id_field, self._settings.time_field)),
         )
 
+    @property
+    def _required(self) -> list[str]:
+        return [name for name in self.reads if name not in self.recipe.optional_fields]
+
     def check_fields(self, documents: Sequence[Any]) -> None:
         """Raises UsageError if a named field that is not optional is in none of the documents.
 
         A stored recipe has passed this check once, and its fields may be missing for a while.
         """
-        exempt = (
-            self.recipe.optional_fields
-            if self.is_new
-            else self.recipe.reads + self.recipe.optional_fields
-        )
-        check_fields(
-            documents, [name for name in self.reads if name not in exempt], self.recipe.is_plain
-        )
+        unchecked = [n for n in self._required if self.is_new or n not in self.recipe.reads]
+        check_fields(documents, unchecked, self.recipe.is_plain)
 
     def add(self, documents: Iterable[Document]) -> list[Verdict]:
         """Decides and remembers, all or nothing. One verdict for each document, in order."""
@@ -161,12 +159,14 @@ class Keyspace:
         if not documents:
             return []
         if not self.db.commit_can_be_unknown:
-            return self._worker.add(self._batch(documents, self._origins(len(documents))))
+            return self._decider.add(self._batch(documents, self._origins(len(documents))))
         # If the commit's answer is lost, the caller gets no verdicts and must be able to try
         # again. So the entries count as delivered only once we know that it will get them.
         with self.db.mutex:
             run = (
-                self._idle_runs.pop() if self._idle_runs else Run(self._worker, None, patient=False)
+                self._idle_runs.pop()
+                if self._idle_runs
+                else Run(self._decider, None, patient=False)
             )
         with ExitStack() as on_failure:
             on_failure.enter_context(run)
@@ -185,7 +185,7 @@ class Keyspace:
             return []
         count = len(documents)
         origins = Origins([self._source] * count, range(self._position, self._position + count))
-        return self._worker.check(self._batch(documents, origins))
+        return self._decider.check(self._batch(documents, origins))
 
     def forget(self, id: object, scope: object = None) -> list[str]:
         """Forgets the documents with this id, so that a later copy passes.
@@ -195,15 +195,15 @@ class Keyspace:
         if bool(text_of(scope)) != bool(self.recipe.scope_field):
             needed = "needs the id's scope" if self.recipe.scope_field else "takes no scope"
             raise UsageError(f"forget {needed} in keyspace {self.name!r}")
-        if self.is_new and not self._worker.store.scope_names():
+        if self.is_new and not self._decider.store.scope_names():
             return []
         batch = self._batch([FORGET], self._origins(1), (text_of(id), text_of(scope)))
-        self._worker.add(batch)
+        self._decider.add(batch)
         return batch.orphans.get(0, [])
 
     def run(self, group: str | None = None) -> Run:
         """For callers that deliver after the commit; see `Run`."""
-        return Run(self._worker, group)
+        return Run(self._decider, group)
 
     def serve(self, topic: str, share: bool = False) -> None:
         """Names the output topic. A keyspace refuses a second one, unless told to share."""
@@ -227,22 +227,22 @@ class Keyspace:
 
     def explain(self, id: object) -> list[dict[str, Any]]:
         """Every stored verdict on this id, with its origin, parent and copies."""
-        return history.explain(self._worker.store, self._worker.sources, label(text_of(id)))
+        return history.explain(self._decider.store, self._decider.sources, label(text_of(id)))
 
     def stats(self) -> dict[str, Any]:
-        return history.stats(self._worker.store)
+        return history.stats(self._decider.store)
 
     def drop(self) -> None:
         """Deletes the keyspace and all that it remembers."""
         self._catalog.drop()
-        self._worker.index.clear()
+        self._decider.index.clear()
 
     def close(self) -> None:
         while self._idle_runs:
             self._idle_runs.pop().close()
         if self._once:
             self._once.close()
-        self._worker.index.clear()
+        self._decider.index.clear()
         self.db.close()
 
     def __enter__(self) -> Self:
@@ -259,8 +259,7 @@ class Keyspace:
         if documents and (self.recipe.is_plain or isinstance(documents[0], str)):
             check_fields(documents, self.recipe.reads, self.recipe.is_plain)
         elif self._catalog.is_new:
-            required = [name for name in self.reads if name not in self.recipe.optional_fields]
-            check_fields(documents, seem_mistyped(documents, required), plain=False)
+            check_fields(documents, seem_mistyped(documents, self._required), plain=False)
         return documents
 
     def _origins(self, count: int) -> Origins:

@@ -11,6 +11,7 @@ UNJUDGED = {
     "credentials": "its URL holds credentials",
     "bad-url": "its URL cannot be read",
     "bad-time": "its time cannot be read or could mean two dates; write it as ISO 8601",
+    "unavailable-value": "Debezium left out an unchanged content column; set REPLICA IDENTITY FULL",
     "no-scope": "its scope field is empty or missing",
 }
 

@@ -14,7 +14,7 @@ import firstseen
 import texts
 from firstseen_consumer.decode import decode_json
 from firstseen_consumer.kafka.connection import Connection
-from firstseen_consumer.kafka.options import Source
+from firstseen_consumer.kafka.options import Feed
 from firstseen_consumer.kafka.sample import sample
 from firstseen_consumer.kafka.topics import Names
 
@@ -171,7 +171,7 @@ def test_unknown_setting_is_named(each_pipeline):
 def test_sample_is_the_newest_records_in_order(broker, client):
     topic = broker.topic(3)
     broker.send(topic, [record(each, partition=int(each is A)) for each in DOCUMENTS])
-    feed = Source(Connection(broker.address, client), [topic], decode_json, None)
+    feed = Feed(Connection(broker.address, client), [topic], decode_json, None)
     documents, origins = sample(feed, 5)
     assert [each for each in documents if each != A] == DOCUMENTS[-4:]
     assert sorted(origins.positions) == [0, 7, 8, 9, 10]

@@ -11,7 +11,7 @@ from broker import Pipeline
 import texts
 from firstseen.errors import UsageError
 from firstseen_consumer.kafka.connection import passed_through
-from firstseen_consumer.kafka.options import source_options
+from firstseen_consumer.kafka.options import feed_options
 
 DOCUMENT = texts.document(0)
 
@@ -84,9 +84,9 @@ def test_settings_that_break_a_promise_are_refused(setting):
 def parsed(*arguments):
     @click.command()
     @click.option("--format")
-    @source_options
-    def command(source, format):
-        return source
+    @feed_options
+    def command(feed, format):
+        return feed
 
     return command(["--input", "a,b", *arguments], standalone_mode=False)
 
@@ -94,9 +94,9 @@ def parsed(*arguments):
 def test_lists_take_commas_and_sasl_implies_tls(monkeypatch):
     monkeypatch.setenv("FIRSTSEEN_SASL_PASSWORD", "in-the-environment")
     login = ["--sasl-mechanism", "plain", "--sasl-username", "me"]
-    source = parsed("--brokers", "127.0.0.1:1, [::1]:2", *login)
-    assert (source.topics, source.connection.brokers) == (["a", "b"], "127.0.0.1:1,[::1]:2")
-    assert source.connection.security_protocol == "SASL_SSL"
+    feed = parsed("--brokers", "127.0.0.1:1, [::1]:2", *login)
+    assert (feed.topics, feed.connection.brokers) == (["a", "b"], "127.0.0.1:1,[::1]:2")
+    assert feed.connection.security_protocol == "SASL_SSL"
 
 
 @pytest.mark.parametrize(

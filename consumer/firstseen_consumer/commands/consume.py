@@ -6,7 +6,7 @@ import click
 
 from firstseen.errors import UsageError
 from firstseen_consumer import options
-from firstseen_consumer.kafka.options import Source, source_options
+from firstseen_consumer.kafka.options import Feed, feed_options
 from firstseen_consumer.tally import Tally
 
 
@@ -44,7 +44,7 @@ from firstseen_consumer.tally import Tally
     help="Of the values. Default: json.",
     type=click.Choice(["json", "text", "avro", "protobuf"], case_sensitive=False),
 )
-@source_options
+@feed_options
 @click.option(
     "--compression",
     help="Of the output. Default: none.",
@@ -66,7 +66,7 @@ from firstseen_consumer.tally import Tally
 @options.progress_option
 @options.keyspace_options
 def command(
-    source: Source | None,
+    feed: Feed | None,
     output: str,
     group: str | None,
     duplicates: str | None,
@@ -95,11 +95,11 @@ def command(
     from firstseen_consumer.kafka.worker import SHADOW, Worker
     from firstseen_consumer.monitor import Monitor
 
-    if source is None:
+    if feed is None:
         raise UsageError("name what to read: --brokers HOST:PORT --input TOPIC")
     if compression != "none":
-        connection = dataclasses.replace(source.connection, compression=compression)
-        source = source._replace(connection=connection)
+        connection = dataclasses.replace(feed.connection, compression=compression)
+        feed = feed._replace(connection=connection)
     group = group or f"firstseen-{output}"
     if shadow:
         group, keyspace = group + SHADOW, keyspace._replace(name=keyspace.name + SHADOW)
@@ -108,8 +108,8 @@ def command(
         patience = Patience(watched)
         with patience.handling_signals():
             Worker(
-                feed=source,
-                names=Names(source.topics, output, duplicates, dead_letter),
+                feed=feed,
+                names=Names(feed.topics, output, duplicates, dead_letter),
                 keyspace=keyspace,
                 group=group,
                 shadow=shadow,

@@ -9,8 +9,8 @@ from firstseen.documents import check_fields
 from firstseen.errors import UsageError
 from firstseen_consumer import options
 from firstseen_consumer.files.options import FORMATS, file_options, inputs
-from firstseen_consumer.files.source import Source as File
-from firstseen_consumer.kafka.options import Source, source_options
+from firstseen_consumer.files.source import Source
+from firstseen_consumer.kafka.options import Feed, feed_options
 from firstseen_consumer.paths import refuse_overlap
 from firstseen_consumer.report.sample import of_files, of_topics
 
@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
     "--source-field", metavar="PATH", help="Count by this field, instead of by file or partition."
 )
 @options.trial_options
-@source_options
+@feed_options
 def command(
     files: tuple[str, ...],
     format: str | None,
@@ -50,7 +50,7 @@ def command(
     limit: int,
     source_field: str | None,
     keyspace: options.KeyspaceOptions,
-    source: Source | None,
+    feed: Feed | None,
 ) -> None:
     """Write an HTML page on what would be dropped from files or a topic.
 
@@ -64,7 +64,7 @@ def command(
     from firstseen_consumer.report.trial import throwaway
 
     # Files win, since the topic may come from a file of settings shared with `consume`.
-    topics = None if files else source
+    topics = None if files else feed
     if not topics and format in ("avro", "protobuf"):
         raise UsageError(f"--format {format} is for topics. A file is one of {', '.join(FORMATS)}.")
     paths = () if topics else files or ("-",)
@@ -81,7 +81,7 @@ def command(
         if topics:
             sample = of_topics(topics, seen, limit)
         else:
-            sample = of_files([File(path, encoding) for path in paths], format, seen, limit)
+            sample = of_files([Source(path, encoding) for path in paths], format, seen, limit)
         if not sample.documents:
             raise UsageError("the input holds no records, so there is nothing to report.")
         seen.check_fields(sample.documents)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_LARGE, Document
 from firstseen_consumer.files.source import Source
 
-# Bounds a batch of very short records.
+# Bounds a piece of very short records.
 _BATCH_RECORDS = 8192
 
 
@@ -19,7 +19,7 @@ class Cut(NamedTuple):
     rest: bytes  # the start of a record whose end has not arrived
 
 
-class Batch(NamedTuple):
+class Piece(NamedTuple):
     form: "Form"
     records: list[bytes]
     documents: list[Document]
@@ -45,23 +45,23 @@ class Form(ABC):
     def skip(self, data: bytes, first: bool) -> int | None:
         """Where the record that is too large ends in this piece of it, or None if it goes on."""
 
-    def batches(self, chunks: Iterator[bytes]) -> Iterator[Batch]:
-        """At least one batch, so that a file without records still gives its header."""
+    def pieces(self, chunks: Iterator[bytes]) -> Iterator[Piece]:
+        """At least one piece, so that a file without records still gives its header."""
         rest, overflowing = b"", False
         for chunk in chain(chunks, [b""]):
             data, final = rest + chunk, not chunk
             if overflowing:
                 end = self.skip(data, first=False)
-                yield Batch(self, [], [], [], data[:end])
+                yield Piece(self, [], [], [], data[:end])
                 if end is None and not final:
                     continue
                 data, overflowing = data[end:], False
             records, documents, positions, rest = self.cut(data, final)
             for start in range(0, len(records) or final, _BATCH_RECORDS):
                 part = slice(start, start + _BATCH_RECORDS)
-                yield Batch(self, records[part], documents[part], positions[part])
+                yield Piece(self, records[part], documents[part], positions[part])
             if len(rest) > MAX_RECORD_BYTES:
                 position = self.position
                 end = self.skip(rest, first=True)
-                yield Batch(self, [rest[:end]], [TOO_LARGE], [position])
+                yield Piece(self, [rest[:end]], [TOO_LARGE], [position])
                 rest, overflowing = (b"", True) if end is None else (rest[end:], False)

@@ -1,4 +1,4 @@
-"""Chooses each file's form, and reads several files as one stream of batches."""
+"""Chooses each file's form, and reads several files as one stream of pieces."""
 
 import codecs
 import logging
@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePath
 
+from firstseen.documents import UNREADABLE
 from firstseen.errors import UsageError
-from firstseen_consumer.decode import MAX_RECORD_BYTES, UNREADABLE
+from firstseen_consumer.decode import MAX_RECORD_BYTES
 from firstseen_consumer.files.arrays import Array
-from firstseen_consumer.files.form import Batch, Form
+from firstseen_consumer.files.form import Form, Piece
 from firstseen_consumer.files.header import Columns
 from firstseen_consumer.files.lines import Lines
 from firstseen_consumer.files.source import Source
@@ -73,7 +74,7 @@ def _form(source: Source, head: bytes, asked: str | None, columns: Columns) -> F
     return Table(source, head, columns, tabs=format == "tsv")
 
 
-def _batches(source: Source, asked: str | None, columns: Columns) -> Iterator[Batch]:
+def _pieces(source: Source, asked: str | None, columns: Columns) -> Iterator[Piece]:
     chunks = source.chunks()
     head = text = b""
     for chunk in chunks:
@@ -86,13 +87,13 @@ def _batches(source: Source, asked: str | None, columns: Columns) -> Iterator[Ba
             return
     form = _form(source, text, asked, columns)
     form.mark = head[: len(head) - len(text)]
-    yield from form.batches(chain([text], chunks))
+    yield from form.pieces(chain([text], chunks))
 
 
-def _miscoded(batch: Batch) -> int | None:
+def _miscoded(piece: Piece) -> int | None:
     """The position of the first record that is unreadable because it is not UTF-8."""
-    if UNREADABLE in batch.documents:
-        for record, position in zip(batch.records, batch.positions, strict=True):
+    if UNREADABLE in piece.documents:
+        for record, position in zip(piece.records, piece.positions, strict=True):
             try:
                 record.decode()
             except UnicodeDecodeError:
@@ -100,15 +101,15 @@ def _miscoded(batch: Batch) -> int | None:
     return None
 
 
-def read(sources: list[Source], asked: str | None, columns: Columns) -> Iterator[Batch]:
+def read(sources: list[Source], asked: str | None, columns: Columns) -> Iterator[Piece]:
     for source in sources:
         position = None
-        for batch in _batches(source, asked, columns):
-            if not position and (position := _miscoded(batch)):
+        for piece in _pieces(source, asked, columns):
+            if not position and (position := _miscoded(piece)):
                 log.warning(
                     "%s:%d is not UTF-8 (--encoding names another, such as cp1252). "
                     "It passes unjudged, as will any more like it.",
                     source.name,
                     position,
                 )
-            yield batch
+            yield piece

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from firstseen.errors import UsageError
-from firstseen_consumer.files.form import Batch, Form
+from firstseen_consumer.files.form import Form, Piece
 from firstseen_consumer.files.sink import Sink
 
 
@@ -15,28 +15,28 @@ class Output:
         self._separator = b""
 
     @staticmethod
-    def checked(batches: Iterable[Batch]) -> Iterator[Batch]:
+    def checked(pieces: Iterable[Piece]) -> Iterator[Piece]:
         """Stops at a file whose form is not the first one's."""
         first = None
-        for batch in batches:
-            form = batch.form
+        for piece in pieces:
+            form = piece.form
             first = first or form
             if form.description != first.description:
                 raise UsageError(
                     f"{form.source.name} is {form.description}, but {first.source.name} is "
                     f"{first.description}. They cannot share one output: filter each by itself."
                 )
-            yield batch
+            yield piece
 
-    def write(self, batch: Batch, novel: Iterable[bool]) -> None:
+    def write(self, piece: Piece, novel: Iterable[bool]) -> None:
         if not self._form:
-            self._open(batch.form)
-        if batch.overflow:
-            self._send(batch.overflow)
-        if records := batch.form.separator.join(compress(batch.records, novel)):
+            self._open(piece.form)
+        if piece.overflow:
+            self._send(piece.overflow)
+        if records := piece.form.separator.join(compress(piece.records, novel)):
             self._send(self._separator)
             self._send(records)
-            self._separator = batch.form.separator
+            self._separator = piece.form.separator
 
     def close(self) -> None:
         if self._form:

@@ -5,15 +5,14 @@ from collections.abc import Generator, Iterator
 
 import orjson
 
-from firstseen import delivery
-from firstseen.delivery import Origins, Run
+from firstseen.delivery import Batch, Origins, Run
 from firstseen.documents import Unjudged
 from firstseen.keyspace import Keyspace
 from firstseen.verdict import Verdict
 from firstseen_consumer.credentials import shown
 from firstseen_consumer.files import formats
 from firstseen_consumer.files.ahead import ahead
-from firstseen_consumer.files.form import Batch
+from firstseen_consumer.files.form import Piece
 from firstseen_consumer.files.header import Columns
 from firstseen_consumer.files.output import Output
 from firstseen_consumer.files.sink import Sink
@@ -28,17 +27,17 @@ def columns(seen: Keyspace) -> Columns:
     return Columns(required, optional, recipe.vector_field)
 
 
-def _origins(batch: Batch) -> Origins:
-    return Origins([batch.form.source.name] * len(batch.positions), batch.positions)
+def _origins(piece: Piece) -> Origins:
+    return Origins([piece.form.source.name] * len(piece.positions), piece.positions)
 
 
-def _unjudged(batch: Batch) -> list[Verdict] | None:
-    """The verdicts of a batch that holds nothing to judge."""
+def _unjudged(piece: Piece) -> list[Verdict] | None:
+    """The verdicts of a piece that holds nothing to judge."""
     verdicts = []
-    for document, position in zip(batch.documents, batch.positions, strict=True):
+    for document, position in zip(piece.documents, piece.positions, strict=True):
         if not isinstance(document, Unjudged):
             return None
-        origin = f"{batch.form.source.name}:{position}"
+        origin = f"{piece.form.source.name}:{position}"
         verdicts.append(Verdict(origin, True, document.reason, judged=False))
     return verdicts
 
@@ -54,36 +53,36 @@ def _lines(verdicts: list[Verdict]) -> bytes:
 
 
 def _prepared(
-    seen: Keyspace, run: Run, batches: Iterator[Batch]
-) -> Iterator[tuple[Batch, delivery.Batch | list[Verdict]]]:
-    """Each batch with its fingerprints, or with its verdicts if it needs no keyspace."""
+    seen: Keyspace, run: Run, pieces: Iterator[Piece]
+) -> Iterator[tuple[Piece, Batch | list[Verdict]]]:
+    """Each piece with its fingerprints, or with its verdicts if it needs no keyspace."""
     checked = False
-    for batch in batches:
+    for piece in pieces:
         # A new keyspace stores no recipe until a document has borne out the fields.
-        if not (checked and batch.records) and (verdicts := _unjudged(batch)) is not None:
-            yield batch, verdicts
+        if not (checked and piece.records) and (verdicts := _unjudged(piece)) is not None:
+            yield piece, verdicts
             continue
         if not checked:
-            seen.check_fields(batch.documents)
+            seen.check_fields(piece.documents)
             checked = True
-        yield batch, run.prepare(batch.documents, _origins(batch))
+        yield piece, run.prepare(piece.documents, _origins(piece))
 
 
 def run_files(
     seen: Keyspace, sources: list[Source], format: str | None, output: Output, log: Sink | None
 ) -> Generator[list[Verdict], None, None]:
-    """Gives each batch's verdicts once it is written. `log` receives them as JSON lines."""
+    """Gives each piece's verdicts once it is written. `log` receives them as JSON lines."""
     stored = None
-    batches = output.checked(formats.read(sources, format, columns(seen)))
+    pieces = output.checked(formats.read(sources, format, columns(seen)))
     with seen.run() as run:
-        for batch, ready in ahead(_prepared(seen, run, batches)):
+        for piece, ready in ahead(_prepared(seen, run, pieces)):
             if isinstance(ready, list):
                 verdicts = ready
             else:
                 if stored and stored.source_ids != ready.source_ids:
                     run.caught_up(stored.source_ids)  # or the last file would hold the sweep back
                 stored, verdicts = ready, run.add(ready)
-            output.write(batch, [verdict.novel for verdict in verdicts])
+            output.write(piece, [verdict.novel for verdict in verdicts])
             if log:
                 log.write(_lines(verdicts))
                 log.settle()

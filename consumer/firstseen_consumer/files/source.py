@@ -13,7 +13,7 @@ import click
 
 from firstseen.errors import UsageError
 
-# A chunk becomes a batch, and every batch pays for two commits and a sync of the output.
+# No batch is larger than a chunk, and every batch pays for two commits and a sync of the output.
 CHUNK_BYTES = 4 << 20
 # How long a pipe may take to fill a chunk before what has arrived is answered.
 _LINGER_SECONDS = 0.02

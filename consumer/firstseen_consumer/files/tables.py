@@ -8,8 +8,9 @@ from typing import Any
 
 import orjson
 
+from firstseen.documents import UNREADABLE
 from firstseen.errors import UsageError
-from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_LARGE, UNREADABLE, Document
+from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_LARGE, Document
 from firstseen_consumer.files import header
 from firstseen_consumer.files.form import Cut, Form
 from firstseen_consumer.files.source import Source

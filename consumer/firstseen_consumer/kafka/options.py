@@ -15,7 +15,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 _ADDRESS = re.compile(r"([\w.-]+|\[[\w:.]+\])(:\d{1,5})?")
 
 
-class Source(NamedTuple):
+class Feed(NamedTuple):
     connection: Connection
     topics: list[str]
     decoder: decode.Decoder
@@ -131,8 +131,8 @@ def _decoder(format: str, given: dict[str, Any]) -> decode.Decoder:
     return registry.decoder(format, given["registry"], user_info, given["registry_ca"])
 
 
-def source_options(function: Callback) -> Callback:
-    """Passes `source`: a Source, or None without --brokers. The command declares --format."""
+def feed_options(function: Callback) -> Callback:
+    """Passes `feed`: a Feed, or None without --brokers. The command declares --format."""
 
     @functools.wraps(function)
     def gather(**arguments: Any) -> Any:
@@ -140,12 +140,12 @@ def source_options(function: Callback) -> Callback:
         topics = _listed(" ".join(given["topics"]))
         if bool(given["brokers"]) != bool(topics):
             raise UsageError("reading Kafka takes both --brokers HOST:PORT and --input TOPIC")
-        source = None
+        feed = None
         if topics:
             decoder = _decoder(arguments["format"] or "json", given)
             placeholder = given["debezium_placeholder"] if given["debezium"] else None
-            source = Source(_connection(given), topics, decoder, placeholder)
-        return function(source=source, **arguments)
+            feed = Feed(_connection(given), topics, decoder, placeholder)
+        return function(feed=feed, **arguments)
 
     declared: Any = decorated(gather, _OPTIONS)
     names = [option.name for option in declared.__click_params__[-len(_OPTIONS) :]]

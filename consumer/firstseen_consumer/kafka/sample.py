@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from firstseen.delivery import Origins
 from firstseen_consumer.decode import Document
-from firstseen_consumer.kafka import screen, topics
+from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Consumer, Interrupted
-from firstseen_consumer.kafka.options import Source
+from firstseen_consumer.kafka.documents import documents_of, origins_of
+from firstseen_consumer.kafka.options import Feed
 from firstseen_consumer.kafka.records import Offsets, Records
 
 
@@ -40,7 +41,7 @@ def _read(consumer: Consumer, starts: Offsets, ends: Offsets, timeout: float) ->
     return records
 
 
-def sample(feed: Source, count: int, paths: Sequence[str] = ()) -> tuple[list[Document], Origins]:
+def sample(feed: Feed, count: int, paths: Sequence[str] = ()) -> tuple[list[Document], Origins]:
     """At most `count` documents, oldest first. `paths` are the fields that will be read."""
     connection = feed.connection
     with topics.first_contact(connection) as admin:
@@ -59,4 +60,4 @@ def sample(feed: Source, count: int, paths: Sequence[str] = ()) -> tuple[list[Do
         return latest[partition]
 
     records = records.only(sorted(range(len(records)), key=merged))
-    return screen.documents(records, feed, paths), screen.origins(records)
+    return documents_of(records, feed, paths), origins_of(records)

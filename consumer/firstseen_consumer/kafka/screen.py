@@ -1,19 +1,10 @@
-"""Records to documents, once those that the output cannot take are set aside."""
+"""Sets aside the records that the output cannot take."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from firstseen.delivery import Origins
-from firstseen.documents import TOMBSTONE, Unjudged
-from firstseen_consumer import debezium
-from firstseen_consumer.decode import Document
 from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Refused
-from firstseen_consumer.kafka.options import Source
 from firstseen_consumer.kafka.read import Intake
-from firstseen_consumer.kafka.records import Records, source
-
-_EMPTY = Unjudged("empty")
 
 _WHY = {
     topics.TOO_LARGE: "it is larger than the topic's max.message.bytes",
@@ -43,23 +34,3 @@ def screen(intake: Intake, known: topics.Topics) -> Screened:
         records=before, offsets=before.offsets_after(), caught_up=[], backlog=False
     )
     return Screened(shortened, {}, obstacle)
-
-
-def documents(records: Records, feed: Source, paths: Sequence[str]) -> list[Document]:
-    """One for each record. `paths` are the fields that the keyspace reads."""
-    found = feed.decoder([value for value in records.values if value is not None])
-    if feed.placeholder is not None:
-        found = debezium.rows(found, paths, feed.placeholder)
-    if len(found) == len(records):
-        return found
-    decoded = iter(found)
-    return [
-        next(decoded) if value is not None else _EMPTY if key is None else TOMBSTONE
-        for key, value in zip(records.keys, records.values, strict=True)
-    ]
-
-
-def origins(records: Records) -> Origins:
-    names = {partition: source(partition) for partition in set(records.partitions)}
-    sources = list(map(names.__getitem__, records.partitions))
-    return Origins(sources, records.offsets, records.keys, records.timestamps)

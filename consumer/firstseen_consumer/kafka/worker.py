@@ -9,8 +9,9 @@ from firstseen.keyspace import Keyspace
 from firstseen.store import catalog
 from firstseen_consumer.kafka import topics
 from firstseen_consumer.kafka.client import Interrupted
-from firstseen_consumer.kafka.deliver import Job, Session
-from firstseen_consumer.kafka.options import Source
+from firstseen_consumer.kafka.deliver import Session
+from firstseen_consumer.kafka.job import Job
+from firstseen_consumer.kafka.options import Feed
 from firstseen_consumer.kafka.patience import Patience
 from firstseen_consumer.kafka.read import Reader
 from firstseen_consumer.kafka.records import source
@@ -27,7 +28,7 @@ _CLIENT_SLACK = 4096  # A client's estimate of a record's size is not exact.
 
 
 class Worker(NamedTuple):
-    feed: Source
+    feed: Feed
     names: topics.Names
     keyspace: KeyspaceOptions
     group: str

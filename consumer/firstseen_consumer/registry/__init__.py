@@ -6,16 +6,9 @@ import logging
 import time
 from collections.abc import Callable
 
-from firstseen.documents import Unjudged
+from firstseen.documents import UNREADABLE, Unjudged
 from firstseen.errors import UsageError
-from firstseen_consumer.decode import (
-    MAX_RECORD_BYTES,
-    TOO_DEEP,
-    TOO_LARGE,
-    UNREADABLE,
-    Decoder,
-    Document,
-)
+from firstseen_consumer.decode import MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE, Decoder, Document
 from firstseen_consumer.registry.client import BadSchema, Registry, RegistryUnavailable
 
 __all__ = ["RegistryUnavailable", "decoder"]

@@ -12,7 +12,8 @@ import fastavro
 from fastavro import _read_py
 from fastavro.schema import SchemaParseException
 
-from firstseen_consumer.decode import MAX_DEPTH, UNREADABLE
+from firstseen.documents import UNREADABLE
+from firstseen_consumer.decode import MAX_DEPTH
 from firstseen_consumer.registry.client import BadSchema, Registry
 
 

@@ -36,7 +36,7 @@ def of_files(sources: list[Source], format: str | None, seen: Keyspace, limit: i
     return Sample(documents, Origins(names, positions), None)
 
 
-def of_topics(topics: kafka.Source, seen: Keyspace, limit: int) -> Sample:
+def of_topics(topics: kafka.Feed, seen: Keyspace, limit: int) -> Sample:
     from firstseen_consumer.kafka.sample import sample
 
     return Sample(*sample(topics, limit, seen.reads), "newest")

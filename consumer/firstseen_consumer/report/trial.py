@@ -25,15 +25,16 @@ def throwaway(settings: dict[str, Any]) -> Keyspace:
 
 def _steps(recipe: Recipe, settings: dict[str, Any]) -> tuple[str, Any, list[Any]]:
     """The setting that moves this preset, its value, and values from strict to loose."""
+    settings = (firstseen.open.__kwdefaults__ or {}) | settings
     if recipe.preset == "simhash":
-        bits = settings.get("distance", 3)
+        bits = settings["distance"]
         return "distance", bits, sorted({max(bits - 2, 0), bits, min(bits + 2, 64)})
     if recipe.preset == "search":
-        share = settings.get("threshold", 0.8)
+        share = settings["threshold"]
         shares = {min(round(share + 0.1, 6), 1.0), share, max(round(share - 0.1, 6), 0.1)}
         return "threshold", share, sorted(shares, reverse=True)
     if recipe.preset in ("text", "pages"):
-        return "strictness", settings.get("strictness", "normal"), ["strict", "normal", "loose"]
+        return "strictness", settings["strictness"], ["strict", "normal", "loose"]
     return "preset", recipe.preset, [recipe.preset]
 
 

@@ -12,7 +12,7 @@ from firstseen.backfill import runs
 from firstseen.backfill.flag import Flag
 from firstseen.backfill.key import Key
 from firstseen.backfill.marks import KEPT, MARKS, Marks
-from firstseen.backfill.rows import KEY_FIELD, Batch, Rows
+from firstseen.backfill.rows import KEY_FIELD, Rows, Selection
 from firstseen.errors import UsageError
 from firstseen.sql.tables import Table, connect_existing
 
@@ -99,7 +99,7 @@ class Job:
             fields = {column: column for column in table.columns} | fields
         return fields, nested
 
-    def batches(self, after: Sequence[object] | None) -> Iterator[Batch]:
+    def batches(self, after: Sequence[object] | None) -> Iterator[Selection]:
         state, vector = self.marks.state(self.flag, self.keyspace), self.recipe.vector_field
         return Rows(self.table, self.key, self._fields, self._nested, vector, state).after(after)
 

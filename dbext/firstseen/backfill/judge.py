@@ -17,7 +17,7 @@ from firstseen import delivery
 from firstseen.backfill import runs
 from firstseen.backfill.job import Job, opened, summary
 from firstseen.backfill.marks import FLAGGED, KEPT, MARKED, MARKS
-from firstseen.backfill.rows import Batch
+from firstseen.backfill.rows import Selection
 from firstseen.backfill.runs import RUNNING, Run
 from firstseen.keyspace import Keyspace
 from firstseen.keyspace import open as open_keyspace
@@ -113,7 +113,7 @@ def _add(reader: delivery.Run, documents: list[Any], source: str, positions: Any
     return verdicts
 
 
-def _lacking(seeded: Keyspace, batch: Batch, verdicts: list[Verdict]) -> list[int]:
+def _lacking(seeded: Keyspace, batch: Selection, verdicts: list[Verdict]) -> list[int]:
     """The rows to seed. Adding one that is there already would record it as a copy of itself."""
     rows = enumerate(zip(seeded.check(batch.documents), verdicts, batch.states, strict=True))
     return [at for at, (there, here, state) in rows if there.novel or not (here.novel or state)]
@@ -138,7 +138,9 @@ def _set_back(job: Job, run: Run, judge: Keyspace) -> Run:
     return run
 
 
-def _mark(job: Job, run: Run, batch: Batch, verdicts: list[Verdict], counts: Counter[str]) -> Run:
+def _mark(
+    job: Job, run: Run, batch: Selection, verdicts: list[Verdict], counts: Counter[str]
+) -> Run:
     rows = zip(batch.keys, verdicts, batch.states, strict=True)
     lifted = [key for key, v, state in rows if v.novel and state in (MARKED, FLAGGED)]
     with job.db.transaction():

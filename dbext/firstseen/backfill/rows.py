@@ -11,7 +11,7 @@ import orjson
 
 from firstseen.backfill.key import Key
 from firstseen.backfill.marks import RESTORED, SKIPPED
-from firstseen.documents import Document, Unjudged
+from firstseen.documents import UNREADABLE, Document
 from firstseen.sql.tables import Table, quote
 from firstseen.store.database import Row
 from firstseen.verdict import Verdict
@@ -29,7 +29,7 @@ _LOADED = {"text", "character varying", "bytea", "boolean", "smallint", "integer
 _LOADED |= {"real", "double precision", "real[]", "double precision[]", "json", "jsonb"}
 
 
-class Batch(NamedTuple):
+class Selection(NamedTuple):
     """The rows to judge, and where the reading stopped."""
 
     keys: list[Row]
@@ -78,14 +78,16 @@ class Rows:
         after = f"WHERE ({order}) > ({', '.join('?' * self._width)})"
         self._first, self._next = (f"{select} {w} ORDER BY {order} LIMIT ?" for w in ("", after))
 
-    def after(self, key: Sequence[object] | None) -> Iterator[Batch]:
+    def after(self, key: Sequence[object] | None) -> Iterator[Selection]:
         """The same rows always make the same batches, which a resumed run relies on."""
         while rows := self._read(key):
             key = rows[-1][-1 - self._width : -1]
             shown = [row for row in rows if row[-1] != SKIPPED]
             keys = [row[-1 - self._width : -1] for row in shown]
             documents = self._documents(shown, keys)
-            yield Batch(keys, [row[-1] for row in shown], documents, len(rows) - len(shown), key)
+            yield Selection(
+                keys, [row[-1] for row in shown], documents, len(rows) - len(shown), key
+            )
 
     def _read(self, key: Sequence[object] | None) -> list[Row]:
         rows: list[Row] = []
@@ -116,7 +118,7 @@ class Rows:
                 try:
                     document[name] = orjson.loads(document[name])
                 except orjson.JSONDecodeError:
-                    return Unjudged("unreadable")
+                    return UNREADABLE
         if isinstance(blob := document.get(self._vector or ""), bytes) and len(blob) % 4 == 0:
             document[self._vector or ""] = memoryview(blob).cast("f").tolist() or None
         return document

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _LAST_SCOPE_ID = (1 << 63 - SEQUENCE_BITS) - 1
 
 
-class Worker:
+class Decider:
     def __init__(self, db: Database, catalog: Catalog, settings: Settings) -> None:
         self.db, self.catalog, self.settings = db, catalog, settings
         self.recipe = recipe = catalog.recipe
