@@ -29,6 +29,18 @@ def drops(own):
     return dict(own.execute("SELECT id, parent FROM firstseen_drops"))
 
 
+def test_a_window_needs_no_order_of_time_and_no_second_reading(own, caplog):
+    # Each story comes twice, a second apart. Its time is in `flags`.
+    stories = [(f"story {n}", 10**9 + n * 7919 % 600 * 1000) for n in range(600)] * 2
+    own.create(lettered("a", start=5000))
+    own.insert(
+        "docs", [(id, str(at), text, at + id // 600) for id, (text, at) in enumerate(stories)]
+    )
+    own.backfill(scope_field="title", time_field="flags", window=1000)
+    assert own.marks() == {str(600 + n): str(n) for n in range(600)}
+    assert not caplog.text
+
+
 def test_it_marks_the_repeats_leaves_the_rows_and_seeds_the_keyspace(own):
     own.create([*reversed(STREAM), {"id": 998, "title": None, "body": " "}])
     own.add([{"id": 999, "title": "", "body": None}])

@@ -28,7 +28,7 @@ class Model:
         if isinstance(document, Unjudged):
             if document is TOMBSTONE or self.identity:
                 self.forget(lambda entry: entry["key"] == key)
-                self.last |= {place: "" for place in self.last if place[1] == key}
+                self.last |= {place: ("tombstone", None) for place in self.last if place[1] == key}
             return None
         place, text = (document["tenant"], key), document["text"]
         parents = [
@@ -37,17 +37,20 @@ class Model:
             if (entry["tenant"], entry["text"]) == (place[0], text)
             and abs(entry["at"] - document["at"]) < WINDOW
         ]
-        if self.identity and place in self.last:
-            before = self.last[place]
-            if before != ("copy", text):
-                parents = [entry for entry in parents if entry["key"] == key]
+        passed, copy = self.last.get(place, (None, None))
+
+        def recent(earlier):
+            return earlier and document["at"] - earlier["at"] < WINDOW
+
+        # Tombstones are stamped with the present, so they never leave the window here.
+        has_history = passed == "tombstone" or passed in self.live or recent(passed)
+        if self.identity and (has_history or (recent(copy) and copy["text"] != text)):
+            parents = [entry for entry in parents if entry["key"] == key]
         if not parents:
             if self.identity:
                 self.forget(lambda entry: (entry["tenant"], entry["key"]) == place)
             self.live.append(document | {"key": key})
-            self.last[place] = "novel"
-        else:
-            self.last.setdefault(place, ("copy", text))
+        self.last[place] = (passed, document) if parents else (self.live[-1], None)
         return min(parents, key=lambda entry: entry["at"])["id"] if parents else None
 
 

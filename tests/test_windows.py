@@ -219,6 +219,82 @@ def test_a_scope_that_lags_keeps_its_window_while_it_grows(db):
         assert seen.stats()["novel"] < 2500
 
 
+def test_a_burst_of_placeholder_stamps_leaves_other_scopes_alone(db):
+    with firstseen.open(db, **SCOPED) as seen:
+        seen.add(at(s) | {"tenant": "a"} for s in range(600))
+        seen.add(at(s) | {"tenant": "b", "at": "9999-12-31"} for s in range(600))
+        assert not any(novel(seen.check(at(s) | {"tenant": "a"} for s in range(600))))
+
+
+@pytest.mark.parametrize("forgets", [0, 20])
+def test_a_lagging_scope_outlasts_its_forgetting_and_a_partitions_first_record(db, forgets):
+    lagging = [at(s) | {"tenant": "past", "id": s} for s in range(100)]
+    with firstseen.open(db, **SCOPED) as seen, seen.run("group") as run:
+        run.expect(["in/0", "in/1"])
+        seen.add(lagging)
+        for id in range(forgets):
+            seen.forget(id, "past")
+        for first, source in zip(range(0, 1200, 300), ["in/0", "in/1"] * 2, strict=True):
+            live = [at(10**6, f"text {first + n}") | {"tenant": "live"} for n in range(300)]
+            batch = run.prepare(live, Origins([source] * 300, range(first, first + 300)))
+            run.add(batch)
+            run.delivered(batch)
+        assert not any(novel(seen.check(lagging[forgets:])))
+
+
+def test_a_scope_that_never_stored_anything_is_deleted(db):
+    with firstseen.open(db, **SCOPED) as seen:
+        for first in range(0, 9000, 300):
+            blank = [{"tenant": first + n} for n in range(10)]
+            seen.add([*blank, *(at(s) | {"tenant": "busy"} for s in range(first, first + 300))])
+        assert seen.stats()["scopes"] < 100
+
+
+def test_sweeping_a_stale_document_makes_no_other_worker_reload(db, caplog):
+    caplog.set_level("INFO")
+    with firstseen.open(db, **WINDOWED) as one, firstseen.open(db, **WINDOWED) as other:
+        for first in range(0, 12_000, 400):
+            one.add(at(s) for s in range(first, first + 100))
+            one.add([at(-(10**6), f"stale {first}") | {"id": first}])
+            other.add(at(s) for s in range(first + 100, first + 400))
+        assert not one.explain(10_800)
+        assert one.db.execute("SELECT count(*) FROM firstseen_blocks")[0][0] < 25
+    assert "afresh" not in caplog.text
+
+
+def test_a_forgotten_entry_is_kept_while_it_is_undelivered(db):
+    old = at(0, "story") | {"id": "old"}
+    with firstseen.open(db, **WINDOWED) as seen, seen.run("group") as run:
+        documents = [old, *(at(s) for s in range(5000, 5300))]
+        origins = Origins(["in/0"] * 301, range(301))
+        run.add(run.prepare(documents, origins))
+        seen.forget("old")
+        seen.add(at(s) for s in range(5300, 5900))
+        run.add(run.prepare(documents, origins))
+        assert [entry["forgotten"] for entry in seen.explain("old")] == [True]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_identity_without_a_version_is_new_again_after_a_window(db, restart):
+    def read(seen, first, documents, keys):
+        places, stamps = range(first, first + len(keys)), [START * 1000] * len(keys)
+        with seen.run("group") as run:
+            batch = run.prepare(documents, Origins(["in/0"] * len(keys), places, keys, stamps))
+            verdicts = run.add(batch)
+            run.delivered(batch)
+        return novel(verdicts)
+
+    keyed = WINDOWED | {"identity": "key"}
+    with firstseen.open(db, **keyed) as seen, firstseen.open(db, **keyed) as fresh:
+        history = [at(0, "one"), at(0, "one"), TOMBSTONE, at(0, "two")]
+        read(seen, 0, history, [b"deleted", b"copy", b"deleted", b"live"])
+        for first in range(0, 4000, 500):
+            read(seen, 10 + first, [at(first + s) for s in range(500)], [None] * 500)
+        keys = [b"new", b"deleted", b"copy", b"live"]
+        verdicts = read(fresh if restart else seen, 5000, [at(4000, "three")] * 4, keys)
+        assert verdicts == [True, False, False, True]
+
+
 def test_keyspaces_sweep_only_their_own_scopes(db):
     with firstseen.open(db, "a", **SCOPED) as a, firstseen.open(db, "b", **SCOPED) as b:
         for first in range(0, 6000, 300):

@@ -43,6 +43,13 @@ static const fs_slot *earlier_reading(fs_judge *judge, const fs_head *head)
     return newest;
 }
 
+/* Whether the sweep may have deleted this part of a history, which then must not count. */
+static int has_lapsed(const fs_judge *judge, const fs_slot *slot, const fs_head *head)
+{
+    return slot->time < head->time && !fs_in_window(judge->policy.window, slot->time, head->time) &&
+           (!fs_is_version(slot->kind, slot->simhash) || fs_index_forgot(judge->index, slot->number));
+}
+
 /* Settles a document by the history of its identity, if it can: only a repeat of the version that
  * readers now have may be dropped. Returns 0 if the document is to be matched like any other. */
 static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *miss)
@@ -51,8 +58,12 @@ static int match_history(fs_judge *judge, const fs_head *head, int by, fs_note *
     if (at == FS_NO_SLOT)
         return 0;
     const fs_slot *version = fs_index_slot(judge->index, at);
-    if (version->kind == FS_DROPPED && version->previous[by] != FS_NO_SLOT)
-        version = fs_index_slot(judge->index, version->previous[by]);
+    if (version->kind == FS_DROPPED && version->previous[by] != FS_NO_SLOT) {
+        const fs_slot *before = fs_index_slot(judge->index, version->previous[by]);
+        version = has_lapsed(judge, before, head) ? version : before;
+    }
+    if (has_lapsed(judge, version, head))
+        return 0;
     fs_record record; /* the simhash is compared too, since a search result's digest is of its URL */
     if (version->kind == FS_TOMBSTONE || version->simhash != head->simhash ||
         !fs_judge_record(judge, version->number, &record) || !same_digest(judge, version, &record)) {

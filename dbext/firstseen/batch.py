@@ -126,8 +126,9 @@ class Batch:
 
     def stamps(self, places: Sequence[int], count: int) -> list[int]:
         """The times of the last few judged documents at these places. Others' move no clock."""
-        judged = (at for at in reversed(places) if at not in self.reasons)
-        return [self.times[at] for at in islice(judged, count)][::-1]
+        far = times.far_ahead()
+        judged = (self.times[at] for at in reversed(places) if at not in self.reasons)
+        return list(islice((stamp for stamp in judged if stamp < far), count))[::-1]
 
     def _actions(self) -> bytes:
         actions = bytearray(len(self.ids))

@@ -29,9 +29,11 @@ class Run:
     has not delivered, and then gets the same verdicts.
     """
 
-    def __init__(self, decider: Decider, group: str | None, patient: bool = True) -> None:
+    def __init__(
+        self, decider: Decider, group: str | None, patient: bool = True, sweep: bool = True
+    ) -> None:
         """One that is not `patient` gives up waiting for another run after the lock timeout."""
-        self._patient = patient and group is None
+        self._patient, self._sweep = patient and group is None, sweep
         self._decider, self._sources = decider, decider.sources
         self._reader = Reader(secrets.randbits(63), group)
         self._in_flight: dict[Batch, list[Span]] = {}  # added and not delivered, oldest first
@@ -62,7 +64,7 @@ class Run:
 
         # Two runs that each have something undelivered could wait for each other.
         patient = self._patient and not self._in_flight
-        verdicts = self._decider.add(batch, self._reader, take, patient)
+        verdicts = self._decider.add(batch, self._reader, take, patient, self._sweep)
         if self._in_flight:  # one that stored nothing still stands for those before it
             self._in_flight.setdefault(batch, [])
         self._spoilt = False

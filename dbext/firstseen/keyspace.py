@@ -201,9 +201,12 @@ class Keyspace:
         self._decider.add(batch)
         return batch.orphans.get(0, [])
 
-    def run(self, group: str | None = None) -> Run:
-        """For callers that deliver after the commit; see `Run`."""
-        return Run(self._decider, group)
+    def run(self, group: str | None = None, *, sweep: bool = True) -> Run:
+        """For callers that deliver after the commit; see `Run`.
+
+        Documents that are not in order of time need a run that does not `sweep`.
+        """
+        return Run(self._decider, group, sweep=sweep)
 
     def serve(self, topic: str, share: bool = False) -> None:
         """Names the output topic. A keyspace refuses a second one, unless told to share."""

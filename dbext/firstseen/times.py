@@ -103,6 +103,11 @@ def _zone(name: str | None, offset: int | None) -> int:
     return offset if offset is not None else _ZONES[name or "UT"] * 3600
 
 
+def far_ahead() -> int:
+    """A stamp from here on is a placeholder, such as 9999-12-31, and moves no clock."""
+    return now() + 366 * 86_400_000
+
+
 def clock(stamps: Iterable[int]) -> int:
     """The lower quartile, which neither far-future stamps nor a few stale ones move."""
     ordered = sorted(stamps)

@@ -73,11 +73,11 @@ def _read_on(job: Job, run: Run, seed: bool) -> Run:
     with ExitStack() as stack:
         judge = stack.enter_context(open_keyspace(job.address, run.judge, **job.settings))
         # As a group, so that a batch that was judged but not marked gets its verdicts again.
-        readers = [stack.enter_context(judge.run(group=source))]
+        readers = [stack.enter_context(judge.run(group=source, sweep=False))]
         if seed and not direct:
             settings: dict[str, Any] = job.settings | {"choose": None}
             seeded = stack.enter_context(open_keyspace(job.address, run.keyspace, **settings))
-            readers.append(stack.enter_context(seeded.run(group=source)))
+            readers.append(stack.enter_context(seeded.run(group=source, sweep=False)))
         # A killed run's rows are at rest: nobody need wait for them.
         for reader in readers:
             reader.caught_up([source])

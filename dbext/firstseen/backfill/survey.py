@@ -27,7 +27,7 @@ def dry_run(db: str | os.PathLike[str], table: str, **options: Any) -> dict[str,
         opened(db, table, options) as job,
         TemporaryDirectory(prefix="firstseen-") as folder,
         open_keyspace(Path(folder, "judge.db"), **_settings(job)) as judge,
-        judge.run() as reader,
+        judge.run(sweep=False) as reader,
         closing(connect(Path(folder, "hashes.db"))) as hashes,
     ):
         hashes.execute("CREATE TABLE hashes (scope, raw, normalised)")

@@ -50,10 +50,12 @@ class Decider:
         reader: Reader | None = None,
         before_commit: Callable[[], None] | None = None,
         patient: bool = False,
+        sweep: bool = True,
     ) -> list[Verdict]:
         """Decides and remembers. One that is not `patient` waits only so long for another run."""
         if batch.matters:
-            verdicts = self._persist(partial(self._add, batch, reader, before_commit), patient)
+            attempt = partial(self._add, batch, reader, before_commit, sweep)
+            verdicts = self._persist(attempt, patient)
         else:
             verdicts = plain_verdicts(batch)
         self._count(batch)
@@ -90,7 +92,11 @@ class Decider:
                 pause = min(pause * 2, 0.25)
 
     def _add(
-        self, batch: Batch, reader: Reader | None, before_commit: Callable[[], None] | None
+        self,
+        batch: Batch,
+        reader: Reader | None,
+        before_commit: Callable[[], None] | None,
+        sweep: bool,
     ) -> list[Verdict]:
         names = self._scopes_touched(batch)
         self.index.shed()
@@ -108,7 +114,7 @@ class Decider:
             if before_commit:
                 before_commit()
             scopes = self._advance(scopes, entries, token)
-            swept = self._sweep(batch, entries)
+            swept = self._sweep(batch, entries) if sweep and self.settings.window else []
         batch.lock_seconds = time.perf_counter() - locked
         self.index.learn(scopes, entries.heads, entries.vectors)
         self.index.recount(swept)
@@ -169,8 +175,12 @@ class Decider:
         if not self.index.scopes:
             self.catalog.register()
         scopes = self.store.scopes(names)
-        if missing := list(set(names) - {scope.name for scope in scopes}):
-            self.catalog.verify()
+        missing = list(set(names) - {scope.name for scope in scopes})
+        if missing or not self.index.scopes.keys() >= set(names):
+            self.catalog.verify()  # The keyspace may have been dropped, or made anew.
+            if self.catalog.is_new:
+                self.catalog.register()
+        if missing:
             self.store.create_scopes(missing)
             scopes += self.store.scopes(missing)
         self.index.follow(scopes)
@@ -202,8 +212,6 @@ class Decider:
         return grown
 
     def _sweep(self, batch: Batch, entries: Entries) -> list[Scope]:
-        if not self.settings.window:
-            return []
         stamps = batch.stamps(range(len(batch.ids)), STAMPS)
         return self._sweeper.sweep(len(entries.columns["number"]), stamps)
 

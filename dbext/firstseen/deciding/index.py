@@ -92,7 +92,7 @@ class Index:
         try:
             self._load(heads)
             self._load_vectors(vectors)
-            self.scopes.update((scope.name, scope) for scope in scopes)
+            self._hold(scopes)
         except BaseException as error:
             self.clear()
             if not isinstance(error, Exception):  # else the verdicts stand, and must be delivered
@@ -134,7 +134,6 @@ class Index:
     def _read(self, scopes: Sequence[Scope]) -> None:
         few: list[int] = []
         for scope in scopes:
-            self._ids.add(scope.id)
             known = self.scopes.get(scope.name)
             after = known.last if known else scope.start
             if scope.last - after <= _FEW:
@@ -145,7 +144,13 @@ class Index:
             self._load(self._store.blocks.heads(few[at : at + PAGE]))
             if self.neighbours is not None:
                 self._load_vectors(self._store.entries("vector", few[at : at + PAGE]))
-        self.scopes.update((scope.name, scope) for scope in scopes)
+        self._hold(scopes)
+
+    def _hold(self, scopes: Iterable[Scope]) -> None:
+        for scope in scopes:
+            self.scopes[scope.name] = scope
+            if scope.sequence:
+                self._ids.add(scope.id)
 
     def _read_range(self, after: int, last: int, expected: int) -> None:
         before, pages = len(self), self._store.blocks.pages(after, last)

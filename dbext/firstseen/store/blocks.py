@@ -47,8 +47,12 @@ class Blocks:
                 )
             )
 
-    def remove(self, numbers: Sequence[int]) -> None:
-        """Takes out the heads of entries that are about to be deleted."""
+    def remove(self, numbers: Sequence[int], fronts: Mapping[int, int]) -> None:
+        """Takes out the heads of entries that are about to be deleted.
+
+        `fronts` has, by scope id, the number at which its window starts. An empty block within the
+        window stays, since a worker that cannot find its last token reloads its index.
+        """
         among, values = self._db.among(numbers)
         rows = self._db.execute(
             f"""
@@ -60,17 +64,27 @@ class Blocks:
             (values,),
         )
         gone = ffi.new("uint64_t[]", sorted(numbers))
-        left = []
+        left: list[Row] = []
         for row in rows:
             heads = bytearray(_joined([row]))
             size = lib.fs_heads_remove(ffi.from_buffer(heads), len(heads), gone, len(gone))
             if size < 0:
                 raise damaged()
             left.append((heads[:size], row[0]))
+        left += self._db.execute(
+            "SELECT heads, last FROM firstseen_blocks "
+            "WHERE length(heads) = 0 AND last > ? AND last < ?",
+            (min(fronts) << lib.FS_SEQUENCE_BITS, max(fronts.values())),
+        )
+        spent = {
+            last
+            for heads, last in left
+            if not heads and last < fronts.get(last >> lib.FS_SEQUENCE_BITS, 0)
+        }
         sql = "UPDATE firstseen_blocks SET heads = ? WHERE last = ?"
-        self._db.execute_many(sql, [row for row in left if row[0]])
-        if empty := [last for heads, last in left if not heads]:
-            among, values = self._db.among(empty)
+        self._db.execute_many(sql, [row for row in left[: len(rows)] if row[1] not in spent])
+        if spent:
+            among, values = self._db.among(list(spent))
             self._db.execute(f"DELETE FROM firstseen_blocks WHERE last {among}", (values,))
 
     def _named(self, column: str, numbers: Sequence[int]) -> list[Row]:

@@ -85,10 +85,11 @@ class Store:
         """With all that they hold."""
         if not scopes:
             return
-        for table, key in (("entries", "number"), ("blocks", "last")):
+        filled = [scope for scope in scopes if scope.entries]
+        for table, key, some in (("entries", "number", filled), ("blocks", "last", scopes)):
             self.db.execute_many(
                 f"DELETE FROM firstseen_{table} WHERE {key} > ? AND {key} <= ?",
-                [(scope.start, scope.last) for scope in scopes if scope.entries],
+                [(scope.start, scope.last) for scope in some],
             )
         among, values = self.db.among([scope.id for scope in scopes])
         self.db.execute(f"DELETE FROM firstseen_scopes WHERE id {among}", (values,))
@@ -134,11 +135,11 @@ class Store:
     def append(self, columns: Mapping[str, Sequence[Any]]) -> None:
         self.db.insert_columns("firstseen_entries", columns)
 
-    def delete(self, numbers: Sequence[int]) -> Counter[int]:
-        """Returns, by scope id, how many of the entries were still there."""
+    def delete(self, numbers: Sequence[int], fronts: Mapping[int, int]) -> Counter[int]:
+        """Returns, by scope id, how many were still there. `fronts` are as for `Blocks.remove`."""
         if not numbers:
             return Counter()
-        self.blocks.remove(numbers)
+        self.blocks.remove(numbers, fronts)
         among, values = self.db.among(numbers)
         sql = f"DELETE FROM firstseen_entries WHERE number {among} RETURNING number"
         return Counter(number >> SEQUENCE_BITS for (number,) in self.db.execute(sql, (values,)))

@@ -77,6 +77,7 @@ MIGRATIONS = [
         token bigint NOT NULL,
         heads {bytes} NOT NULL
     );
+    CREATE INDEX firstseen_blocks_empty ON firstseen_blocks (last) WHERE length(heads) = 0;
     {uncompressed}
 
     CREATE TABLE firstseen_sources (

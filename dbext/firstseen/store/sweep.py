@@ -6,7 +6,7 @@ for no lock. Two documents a window or more apart do not match, swept or not.
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from firstseen import times
@@ -21,10 +21,9 @@ STEP = 256
 PACE = 4
 #: How many of its latest stamps set the clock of the keyspace, and of one scope.
 STAMPS, SCOPE_STAMPS = 256, 16
-#: A stamp this far ahead of the present is a placeholder, such as 9999-12-31.
-FAR_MILLISECONDS = 366 * 86_400_000
 
 _SCOPES_AT_ONCE = 256
+_JUDGED = ("novel", "dropped")
 _COLUMNS = "time, kind, parent, position, source_id, lasting"
 
 
@@ -52,9 +51,9 @@ class Sweeper:
         changed: list[Scope] = []
         if len(latest) == STAMPS:
             clock = min(times.clock(latest), times.now())
+            furthest = clock if furthest is None else max(furthest, clock)
             if (slowest := self._sources.slowest_clock()) is not None:
                 clock = min(clock, slowest)
-            furthest = clock if furthest is None else max(furthest, clock)
             scopes, rows, place = self._stretch(place, paid * PACE)
             changed = self._expire(scopes, rows, clock, furthest)
         catalog.save_sweep(db, keyspace, catalog.Sweep(place, furthest, latest))
@@ -90,17 +89,22 @@ class Sweeper:
         self, scopes: Sequence[Scope], rows: Sequence[Row], clock: int, furthest: int
     ) -> list[Scope]:
         """A scope may lag behind the others, so it goes by its own clock until it is idle."""
-        store, scopes = self._store, [scope for scope in scopes if scope.sequence]
+        store = self._store
         since = {s.id: furthest if s.quiet_since is None else s.quiet_since for s in scopes}
-        idle = {id for id, quiet in since.items() if furthest - quiet >= self._window}
+        idle = {id for id, quiet in since.items() if clock - quiet >= self._window}
         aged = {_scope_of(row) for row in rows if row[1] < clock - self._reach} - idle
         clocks = self._clocks([scope for scope in scopes if scope.id in aged])
-        undelivered = {id: range(first, end) for id, first, end, *_ in self._sources.ranges()}
-        expired: list[int] = []
-        for id, own in groupby(rows, _scope_of):
-            horizon = min(clocks.get(id, clock), clock) - self._reach
-            expired += _expired(list(own), horizon, id in idle, undelivered)
-        gone = store.delete(expired)
+        expired: list[Row] = []
+        fronts = {scope.id: scope.last + 1 for scope in scopes}
+        for id, group in groupby(rows, _scope_of):
+            own, reached = list(group), min(clocks.get(id, clock), clock)
+            horizon = reached - self._reach
+            live = (row[0] for row in own if horizon <= row[1] <= reached + self._reach)
+            fronts[id] = next(live, fronts[id] if id in idle else own[-1][0] + 1)
+            if id in aged and id not in clocks:  # It has only been forgetting lately.
+                own = [row for row in own if row[2] not in _JUDGED]
+            expired += _expired(own, horizon, id in idle)
+        gone = store.delete(self._deletable(expired), fronts)
         kept, ended = [], []
         for before in scopes:
             left = before.entries - gone[before.id]
@@ -120,27 +124,35 @@ class Sweeper:
             for number in range(scope.last, max(scope.last - SCOPE_STAMPS, scope.start), -1)
         ]
         rows = self._store.entries("time, kind", newest) if newest else []
-        judged = (row for row in rows if row[2] in ("novel", "dropped"))
+        far = times.far_ahead()
+        judged = (row for row in rows if row[2] in _JUDGED and row[1] < far)
         return {id: times.clock(row[1] for row in own) for id, own in groupby(judged, _scope_of)}
+
+    def _deletable(self, expired: Sequence[Row]) -> list[int]:
+        """Nothing undelivered goes. A forget entry and what it hides go together."""
+        ranges = {id: range(first, end) for id, first, end, *_ in self._sources.ranges()}
+        hidden = [parent for _, _, kind, parent, *_ in expired if kind == "forget"]
+        others = self._store.entries(_COLUMNS, hidden) if hidden and ranges else []
+        held = {row[0] for row in (*expired, *others) if row[4] in ranges.get(row[5], ())}
+        numbers: list[int] = []
+        for number, _, kind, parent, *_ in expired:
+            together = (number, parent) if kind == "forget" else (number,)
+            if held.isdisjoint(together):
+                numbers += together
+        return numbers
 
 
 def _scope_of(row: Row) -> int:
     return int(row[0] >> SEQUENCE_BITS)
 
 
-def _expired(
-    rows: Sequence[Row], horizon: int, idle: bool, undelivered: dict[int, range]
-) -> list[int]:
+def _expired(rows: Sequence[Row], horizon: int, idle: bool) -> Iterator[Row]:
     """Of one scope's entries. One stamped far ahead expires with the next ordinary one."""
-    far = times.now() + FAR_MILLISECONDS
-    time = -math.inf if idle else math.inf
-    expired: list[int] = []
-    for number, stamp, kind, parent, position, source, lasting in reversed(rows):
+    far = times.far_ahead()
+    ordinary = -math.inf if idle else math.inf
+    for row in reversed(rows):
+        _, stamp, kind, _, _, _, lasting = row
         if stamp < far and kind != "forget":
-            time = stamp
-        if (stamp if stamp < far else time) >= horizon:
-            continue
-        if not lasting and position not in undelivered.get(source, ()):
-            # What a forget entry hides must not outlive it.
-            expired += (number, parent) if kind == "forget" else (number,)
-    return expired
+            ordinary = stamp
+        if (stamp if stamp < far else ordinary) < horizon and not lasting:
+            yield row
