@@ -18,6 +18,7 @@ import psycopg
 
 import harness
 from firstseen._core import ffi, lib
+from firstseen.fingerprint import text_table
 from firstseen.sql.functions import register_functions, sqlite_extension_path
 from firstseen.sql.search import index_table
 from firstseen.store.database import connect
@@ -122,7 +123,7 @@ def simhash(corpus, path, url, runs):
     texts = [text.replace("\0", " ") for text in corpus.texts()]
     texts *= max(1, TEXT_BYTES // sum(map(len, texts)))
     encoded = [text.encode() for text in texts]
-    joined, sizes = b"".join(encoded), ffi.new("uint32_t[]", list(map(len, encoded)))
+    table, _owners = text_table([encoded])
     for db in (path, url):
         load(db, "texts", ["id integer", "body text"], enumerate(texts))
     query = "SELECT max(simhash(body)) FROM texts"
@@ -130,7 +131,7 @@ def simhash(corpus, path, url, runs):
     def core(timer):
         results = ffi.new("uint64_t[]", len(texts))
         with timer:
-            lib.fs_simhashes(joined, sizes, len(texts), 0, results)
+            lib.fs_simhashes(table, len(texts), 0, results)
 
     def sqlite(timer):
         with closing(with_extension(path)) as connection, timer:
@@ -154,7 +155,9 @@ def simhash(corpus, path, url, runs):
         ("Python's sqlite3", python, None),
     ]:
         title, sides = f"simhash() in {name}, {corpus.name}", {name: side, "C core": core}
-        harness.compare(title, sides, len(joined) / 1e6, "MB/s", target=target, runs=runs)
+        harness.compare(
+            title, sides, sum(map(len, encoded)) / 1e6, "MB/s", target=target, runs=runs
+        )
 
 
 def backfill(corpus, folder, server, runs):
