@@ -64,28 +64,27 @@ class Blocks:
             (values,),
         )
         gone = ffi.new("uint64_t[]", sorted(numbers))
-        left: list[Row] = []
+        left = {}
         for row in rows:
             heads = bytearray(_joined([row]))
             size = lib.fs_heads_remove(ffi.from_buffer(heads), len(heads), gone, len(gone))
             if size < 0:
                 raise damaged()
-            left.append((heads[:size], row[0]))
-        left += self._db.execute(
-            "SELECT heads, last FROM firstseen_blocks "
-            "WHERE length(heads) = 0 AND last > ? AND last < ?",
-            (min(fronts) << lib.FS_SEQUENCE_BITS, max(fronts.values())),
+            left[row[0]] = heads[:size]
+        empty = [last for last, heads in left.items() if not heads]
+        empty += self._empty(min(fronts) << lib.FS_SEQUENCE_BITS, max(fronts.values()))
+        spent = {last for last in empty if last < fronts.get(last >> lib.FS_SEQUENCE_BITS, 0)}
+        self._db.execute_many(
+            "UPDATE firstseen_blocks SET heads = ? WHERE last = ?",
+            [(heads, last) for last, heads in left.items() if last not in spent],
         )
-        spent = {
-            last
-            for heads, last in left
-            if not heads and last < fronts.get(last >> lib.FS_SEQUENCE_BITS, 0)
-        }
-        sql = "UPDATE firstseen_blocks SET heads = ? WHERE last = ?"
-        self._db.execute_many(sql, [row for row in left[: len(rows)] if row[1] not in spent])
         if spent:
             among, values = self._db.among(list(spent))
             self._db.execute(f"DELETE FROM firstseen_blocks WHERE last {among}", (values,))
+
+    def _empty(self, after: int, before: int) -> list[int]:
+        sql = "SELECT last FROM firstseen_blocks WHERE length(heads) = 0 AND last > ? AND last < ?"
+        return [last for (last,) in self._db.execute(sql, (after, before))]
 
     def _named(self, column: str, numbers: Sequence[int]) -> list[Row]:
         among, values = self._db.among(numbers)
