@@ -15,6 +15,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from abc import ABC, abstractmethod
 from pathlib import Path
 
 import psycopg
@@ -49,7 +50,7 @@ def _unprivileged():
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-class Server:
+class Server(ABC):
     """A child process with a folder and a port, both of which outlast a restart."""
 
     stop_signal = signal.SIGTERM
@@ -62,8 +63,9 @@ class Server:
         if account := _unprivileged():
             os.chown(self.folder, account["user"], account["group"])
 
+    @abstractmethod
     def command(self):
-        raise NotImplementedError
+        """The arguments that start it."""
 
     def answers(self):
         with socket.socket() as probe:

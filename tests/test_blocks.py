@@ -27,7 +27,9 @@ def assert_in_step(db):
     held = [(last, number) for last, heads in blocks for number in numbers_in(heads)]
     entries = db.execute("SELECT number FROM firstseen_entries ORDER BY number")
     assert [(number,) for _, number in held] == entries
-    assert not blocks or blocks[0][1]  # An empty block stays only within a window.
+    # An empty block stays only within a window, so no scope starts with one.
+    firsts = {last >> lib.FS_SEQUENCE_BITS: heads for last, heads in reversed(blocks)}
+    assert all(firsts.values())
     assert all(last >> lib.FS_BLOCK_BITS == number >> lib.FS_BLOCK_BITS for last, number in held)
     return len(entries)
 

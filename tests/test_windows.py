@@ -25,6 +25,19 @@ def novel(verdicts):
     return [verdict.novel for verdict in verdicts]
 
 
+def deliver_all(run, documents, origins):
+    batch = run.prepare(documents, origins)
+    verdicts = run.add(batch)
+    run.delivered(batch)
+    return verdicts
+
+
+def pass_time(seen, start, **fields):
+    """Four windows of unrelated documents."""
+    for first in range(start, start + 4000, 500):
+        seen.add(at(second) | fields for second in range(first, first + 500))
+
+
 def feed(run, source, seconds, deliver=True):
     for first in range(seconds.start, seconds.stop, 500):
         part = range(first, min(first + 500, seconds.stop))
@@ -161,9 +174,7 @@ def test_a_rewound_group_gets_the_live_verdicts_after_a_sweep(db):
         for verdicts in readings:
             for first in range(0, 5000, 250):
                 origins = Origins(["in/0"] * 250, range(first, first + 250))
-                batch = run.prepare(documents[first : first + 250], origins)
-                verdicts += run.add(batch)
-                run.delivered(batch)
+                verdicts += deliver_all(run, documents[first : first + 250], origins)
             assert not seen.explain("in/0:0") or verdicts is readings[1]
         assert readings[0] == readings[1]
         assert novel(readings[0]).count(True) == 2800
@@ -174,9 +185,7 @@ def test_runs_that_reuse_a_source_name_still_sweep(db):
         for day in range(12):
             documents = [at(day * 86_400 + n) for n in range(500)]
             with seen.run() as run:
-                batch = run.prepare(documents, Origins(["stdin"] * 500, range(500)))
-                run.add(batch)
-                run.delivered(batch)
+                deliver_all(run, documents, Origins(["stdin"] * 500, range(500)))
         assert seen.stats()["novel"] <= 1000
 
 
@@ -236,9 +245,7 @@ def test_a_lagging_scope_outlasts_its_forgetting_and_a_partitions_first_record(d
             seen.forget(id, "past")
         for first, source in zip(range(0, 1200, 300), ["in/0", "in/1"] * 2, strict=True):
             live = [at(10**6, f"text {first + n}") | {"tenant": "live"} for n in range(300)]
-            batch = run.prepare(live, Origins([source] * 300, range(first, first + 300)))
-            run.add(batch)
-            run.delivered(batch)
+            deliver_all(run, live, Origins([source] * 300, range(first, first + 300)))
         assert not any(novel(seen.check(lagging[forgets:])))
 
 
@@ -279,10 +286,8 @@ def test_an_identity_without_a_version_is_new_again_after_a_window(db, restart):
     def read(seen, first, documents, keys):
         places, stamps = range(first, first + len(keys)), [START * 1000] * len(keys)
         with seen.run("group") as run:
-            batch = run.prepare(documents, Origins(["in/0"] * len(keys), places, keys, stamps))
-            verdicts = run.add(batch)
-            run.delivered(batch)
-        return novel(verdicts)
+            origins = Origins(["in/0"] * len(keys), places, keys, stamps)
+            return novel(deliver_all(run, documents, origins))
 
     keyed = WINDOWED | {"identity": "key"}
     with firstseen.open(db, **keyed) as seen, firstseen.open(db, **keyed) as fresh:
@@ -307,17 +312,12 @@ def test_keyspaces_sweep_only_their_own_scopes(db):
 @pytest.mark.parametrize("held", ["scopes WHERE name = 'held'", "keyspaces"])
 def test_the_sweep_waits_for_no_lock(postgres_url, held):
     with firstseen.open(postgres_url, lock_timeout=2, **SCOPED) as seen:
-
-        def pass_time(seconds):
-            for first in seconds[::500]:
-                seen.add(at(s) | {"tenant": "busy"} for s in range(first, first + 500))
-
         seen.add([at(0) | {"tenant": "held", "id": "old"}, at(0) | {"tenant": "busy"}])
         with psycopg.connect(postgres_url) as other:
             other.execute(f"SELECT 1 FROM firstseen_{held} FOR UPDATE")
-            pass_time(range(1, 4001))
+            pass_time(seen, 1, tenant="busy")
             assert seen.explain("old")
-        pass_time(range(4001, 8001))
+        pass_time(seen, 4001, tenant="busy")
         assert not seen.explain("old")
 
 
@@ -348,10 +348,6 @@ def test_a_finished_file_does_not_hold_the_sweep_back(db, tmp_path):
 
 
 def test_an_identity_keeps_an_unjudged_version_until_the_next(db):
-    def pass_time(seen, start):
-        for first in range(start, start + 4000, 500):
-            seen.add(at(second) for second in range(first, first + 500))
-
     with firstseen.open(db, identity="id", **WINDOWED) as seen:
         seen.add(at(0) | {"id": "a", "text": text} for text in ("in stock", "", ""))
         pass_time(seen, 0)
