@@ -8,11 +8,10 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import attrgetter
-from typing import NamedTuple
 
 from firstseen import times
 from firstseen.store import catalog
+from firstseen.store.database import Row
 from firstseen.store.log import SEQUENCE_BITS, Scope, Store
 from firstseen.store.sources import Sources
 
@@ -25,24 +24,9 @@ STAMPS, SCOPE_STAMPS = 256, 16
 
 _SCOPES_AT_ONCE = 256
 _JUDGED = ("novel", "dropped")
-
-
-class _Entry(NamedTuple):
-    number: int
-    time: int
-    kind: str
-    parent: int  # of a drop, or what a forget entry hides
-    position: int
-    source_id: int
-    lasting: int | None
-
-    @property
-    def scope(self) -> int:
-        return self.number >> SEQUENCE_BITS
-
-
-_COLUMNS = ", ".join(_Entry._fields[1:])  # The store puts the number first.
-_SCOPE = attrgetter("scope")
+_COLUMNS = "time, kind, parent, position, source_id, lasting"
+# Places in a row, which starts with its number. Named tuples would slow a windowed add by a tenth.
+_NUMBER, _TIME, _KIND, _PARENT, _POSITION, _SOURCE = range(6)
 
 
 class Sweeper:
@@ -77,11 +61,11 @@ class Sweeper:
         catalog.save_sweep(db, keyspace, catalog.Sweep(place, furthest, latest))
         return changed
 
-    def _stretch(self, place: int, count: int) -> tuple[list[Scope], list[_Entry], int]:
+    def _stretch(self, place: int, count: int) -> tuple[list[Scope], list[Row], int]:
         """Locks the scopes of about `count` entries after `place`. Also returns the next place."""
         store = self._store
         scopes: list[Scope] = []
-        rows: list[_Entry] = []
+        rows: list[Row] = []
         while count > 0:
             ahead = store.scopes_from(place >> SEQUENCE_BITS, _SCOPES_AT_ONCE)
             if not ahead:
@@ -96,33 +80,33 @@ class Sweeper:
             scopes += locked
             after, place = max(place, taken[0].start), taken[-1].id + 1 << SEQUENCE_BITS
             if whole:
-                rows += map(_Entry._make, store.entries_of(_COLUMNS, locked) if locked else [])
+                rows += store.entries_of(_COLUMNS, locked) if locked else []
             elif locked:
                 part = store.span(_COLUMNS, after, locked[0].last, count)
-                rows += map(_Entry._make, part)
+                rows += part
                 count -= len(part)
                 if not count:
-                    place = rows[-1].number
+                    place = part[-1][_NUMBER]
         return scopes, rows, place
 
     def _expire(
-        self, scopes: Sequence[Scope], rows: Sequence[_Entry], clock: int, furthest: int
+        self, scopes: Sequence[Scope], rows: Sequence[Row], clock: int, furthest: int
     ) -> list[Scope]:
         """A scope may lag behind the others, so it goes by its own clock until it is idle."""
         store = self._store
         since = {s.id: furthest if s.quiet_since is None else s.quiet_since for s in scopes}
         idle = {id for id, quiet in since.items() if clock - quiet >= self._window}
-        aged = {row.scope for row in rows if row.time < clock - self._reach} - idle
+        aged = {_scope_of(row) for row in rows if row[_TIME] < clock - self._reach} - idle
         clocks = self._clocks([scope for scope in scopes if scope.id in aged])
-        expired: list[_Entry] = []
+        expired: list[Row] = []
         fronts = {scope.id: scope.last + 1 for scope in scopes}
-        for id, group in groupby(rows, _SCOPE):
+        for id, group in groupby(rows, _scope_of):
             own, reached = list(group), min(clocks.get(id, clock), clock)
             horizon = reached - self._reach
-            live = (row.number for row in own if horizon <= row.time <= reached + self._reach)
-            fronts[id] = next(live, fronts[id] if id in idle else own[-1].number + 1)
+            live = (row[_NUMBER] for row in own if horizon <= row[_TIME] <= reached + self._reach)
+            fronts[id] = next(live, fronts[id] if id in idle else own[-1][_NUMBER] + 1)
             if id in aged and id not in clocks:  # It has only been forgetting lately.
-                own = [row for row in own if row.kind not in _JUDGED]
+                own = [row for row in own if row[_KIND] not in _JUDGED]
             expired += _expired(own, horizon, id in idle)
         gone = store.delete(self._deletable(expired), fronts)
         kept, ended = [], []
@@ -143,38 +127,42 @@ class Sweeper:
             for scope in scopes
             for number in range(scope.last, max(scope.last - SCOPE_STAMPS, scope.start), -1)
         ]
-        rows = self._entries(newest)
+        rows = self._store.entries("time, kind", newest) if newest else []
         far = times.far_ahead()
-        judged = (row for row in rows if row.kind in _JUDGED and row.time < far)
-        return {id: times.clock(row.time for row in own) for id, own in groupby(judged, _SCOPE)}
+        judged = (row for row in rows if row[_KIND] in _JUDGED and row[_TIME] < far)
+        return {
+            id: times.clock(row[_TIME] for row in own) for id, own in groupby(judged, _scope_of)
+        }
 
-    def _deletable(self, expired: Sequence[_Entry]) -> list[int]:
+    def _deletable(self, expired: Sequence[Row]) -> list[int]:
         """Nothing undelivered goes. A forget entry and what it hides go together."""
         ranges = {id: range(first, end) for id, first, end, *_ in self._sources.ranges()}
-        hidden = [row.parent for row in expired if row.kind == "forget"]
-        others = self._entries(hidden) if ranges else []
+        hidden = [row[_PARENT] for row in expired if row[_KIND] == "forget"]
+        others = self._store.entries(_COLUMNS, hidden) if hidden and ranges else []
         held = {
-            row.number
+            row[_NUMBER]
             for row in (*expired, *others)
-            if row.position in ranges.get(row.source_id, ())
+            if row[_POSITION] in ranges.get(row[_SOURCE], ())
         }
         numbers: list[int] = []
-        for row in expired:
-            together = (row.number, row.parent) if row.kind == "forget" else (row.number,)
+        for number, _, kind, parent, *_ in expired:
+            together = (number, parent) if kind == "forget" else (number,)
             if held.isdisjoint(together):
                 numbers += together
         return numbers
 
-    def _entries(self, numbers: Sequence[int]) -> list[_Entry]:
-        return list(map(_Entry._make, self._store.entries(_COLUMNS, numbers))) if numbers else []
+
+def _scope_of(row: Row) -> int:
+    return int(row[_NUMBER] >> SEQUENCE_BITS)
 
 
-def _expired(rows: Sequence[_Entry], horizon: int, idle: bool) -> Iterator[_Entry]:
+def _expired(rows: Sequence[Row], horizon: int, idle: bool) -> Iterator[Row]:
     """Of one scope's entries. One stamped far ahead expires with the next ordinary one."""
     far = times.far_ahead()
     ordinary = -math.inf if idle else math.inf
     for row in reversed(rows):
-        if row.time < far and row.kind != "forget":
-            ordinary = row.time
-        if (row.time if row.time < far else ordinary) < horizon and not row.lasting:
+        _, stamp, kind, _, _, _, lasting = row
+        if stamp < far and kind != "forget":
+            ordinary = stamp
+        if (stamp if stamp < far else ordinary) < horizon and not lasting:
             yield row
